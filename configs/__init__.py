@@ -1,0 +1,1 @@
+"""Ready configs, the config schema and the sample inputs."""

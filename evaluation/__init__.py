@@ -1,0 +1,1 @@
+"""Audit, review, metrics, detectors and training. Reads built datasets."""

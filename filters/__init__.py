@@ -1,0 +1,1 @@
+"""One concern a file. A filter judges and returns a rejection or None."""

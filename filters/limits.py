@@ -1,0 +1,7 @@
+"""The `limits` part of the config."""
+
+from spansmith.pipeline.section import Section
+
+
+class Limits(Section):
+    pass

@@ -1,0 +1,1 @@
+"""From gold answers to a published dataset."""

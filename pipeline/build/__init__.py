@@ -1,0 +1,1 @@
+"""Building, storing, checking and publishing a dataset folder."""

@@ -1,0 +1,84 @@
+"""The columns of a dataset, and the row that an example becomes."""
+
+import json
+from typing import Any
+
+import pyarrow as pa
+
+from spansmith.pipeline.records import Example, Span
+
+LABEL = pa.struct(
+    [
+        ("start", pa.int64()),
+        ("end", pa.int64()),
+        ("label", pa.string()),
+        ("category", pa.string()),
+        ("subcategory", pa.string()),
+        ("explanation", pa.string()),
+    ]
+)
+
+_NAMES = (
+    "id group question context prompt answer gold_answer labels category subcategory "
+    "split dataset task_type language context_modality metadata"
+)
+ROW = pa.schema(
+    [(name, pa.list_(LABEL) if name == "labels" else pa.string()) for name in _NAMES.split()]
+)
+
+# `edits` is a JSON list of the attempted edits, each with its own reason and detail.
+REJECTION = pa.schema(
+    [
+        (name, pa.string())
+        for name in ("id", "stage", "reason", "detail", "edits", "question", "answer")
+    ]
+)
+
+Row = dict[str, Any]
+
+
+def prompt_of(question: str, context: str) -> str:
+    return f"User request: {question}\n\n{context}" if question else context
+
+
+def label_columns(spans: tuple[Span, ...]) -> Row:
+    """`labels`, and the `category` and `subcategory` of the longest span."""
+    longest = max(spans, key=lambda span: span.end - span.start, default=None)
+    return {
+        "labels": [
+            {
+                "start": span.start,
+                "end": span.end,
+                "label": span.category or "hallucination",
+                "category": span.category,
+                "subcategory": span.subcategory,
+                "explanation": span.explanation,
+            }
+            for span in spans
+        ],
+        "category": longest.category if longest else None,
+        "subcategory": longest.subcategory if longest else None,
+    }
+
+
+def to_row(example: Example, source: str, split: str) -> Row:
+    gold = example.gold
+    metadata = {**gold.metadata, **example.metadata}
+    if gold.code_language:
+        metadata["code_language"] = gold.code_language
+    return {
+        "id": gold.id,
+        "group": gold.group,
+        "question": gold.question,
+        "context": gold.context,
+        "prompt": prompt_of(gold.question, gold.context),
+        "answer": example.answer,
+        "gold_answer": gold.answer if gold.labels is None else None,
+        **label_columns(example.spans),
+        "split": split,
+        "dataset": source,
+        "task_type": gold.task_type,
+        "language": gold.language,
+        "context_modality": gold.modality,
+        "metadata": json.dumps(metadata, ensure_ascii=False, sort_keys=True),
+    }

@@ -1,0 +1,5 @@
+"""The apply command."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Auditing a dataset and making its challenge set."""
+
+import typer
+
+app = typer.Typer()

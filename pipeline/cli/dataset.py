@@ -1,0 +1,5 @@
+"""Building, checking and publishing."""
+
+import typer
+
+app = typer.Typer()

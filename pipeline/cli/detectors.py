@@ -1,0 +1,5 @@
+"""Running, training and scoring detectors."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Getting inputs ready."""
+
+import typer
+
+app = typer.Typer()

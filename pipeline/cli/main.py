@@ -1,0 +1,42 @@
+"""The `spansmith` command."""
+
+import logging
+import sys
+
+import typer
+
+from spansmith.pipeline.cli import apply, audit, dataset, detectors, inputs, review, runs, selfrag
+from spansmith.pipeline.cli.console import err, printable
+from spansmith.pipeline.errors import SpansmithError
+
+app = typer.Typer(
+    help="Build span-level hallucination datasets. Start with `spansmith build`.",
+    no_args_is_help=True,
+    add_completion=False,
+    # A pretty traceback prints local variables, and one of them may be a key.
+    pretty_exceptions_enable=False,
+)
+for commands in (dataset, inputs, runs, apply, audit, review, selfrag, detectors):
+    app.add_typer(commands.app)
+
+
+class _ToStandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        err.print(prefix + printable(record.getMessage()))
+
+
+def main() -> None:
+    log = logging.getLogger("spansmith")
+    log.setLevel(logging.INFO)
+    log.handlers = [_ToStandardError()]
+    log.propagate = False
+    try:
+        app()
+    except (SpansmithError, OSError) as error:
+        err.print(f"error: {printable(str(error))}")
+        sys.exit(error.exit_status if isinstance(error, SpansmithError) else 1)
+
+
+if __name__ == "__main__":
+    main()

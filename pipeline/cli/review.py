@@ -1,0 +1,5 @@
+"""Reviewing and exporting."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Cost, previews and batch files."""
+
+import typer
+
+app = typer.Typer()

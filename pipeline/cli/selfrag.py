@@ -1,0 +1,5 @@
+"""Exporting the Self-RAG judgements."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,1 @@
+"""Injectors: they propose edits and never make spans."""

@@ -1,0 +1,1 @@
+"""Talking to models: requests, the reply store, endpoints and batch files."""

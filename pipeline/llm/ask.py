@@ -1,0 +1,113 @@
+"""How a stage talks to a model without doing any I/O.
+
+A stage is a plain, deterministic function that takes an `Asker`. When it asks for a reply that
+is not stored yet, the asker raises `Pending`. The engine then gets the reply, from an endpoint or
+a batch file, and runs the function again from its start. So resuming, batch mode and Ray need no
+code in the stages.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from spansmith import prompts
+from spansmith.pipeline.llm.models import Model
+from spansmith.pipeline.seeds import digest
+
+
+@dataclass(frozen=True)
+class Request:
+    role: str  # a key of `models`; falls back to "default"
+    stage: str  # what tokens are counted under, such as "inject" or "verify_plan"
+    system: str
+    user: str
+    schema: dict[str, Any] | None = None
+    temperature: float = 0.0
+    attempt: int = 0  # a new number makes the same text a new request
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A model's last word on a request. Outages are never replies: the engine retries or stops."""
+
+    text: str
+    finish: Literal["stop", "cut_off", "refused", "overflow"] = "stop"
+    max_tokens: int = 0  # the room it was given
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cached_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Call:
+    """A request bound to its model, under the key that its reply is stored by."""
+
+    key: str
+    role: str  # the key of `models` that serves it
+    request: Request
+
+
+class Pending(BaseException):
+    """Replies are missing. Not an `Exception`, so that no stage swallows it by accident."""
+
+    def __init__(self, calls: Sequence[Call]) -> None:
+        super().__init__(tuple(calls))
+        self.calls = tuple(calls)
+
+
+def prompt_request(
+    name: str | Path, role: str, stage: str, schema: dict[str, Any] | None, /, **values: Any
+) -> Request:
+    system, user = prompts.render(name, **values)
+    return Request(role, stage, system, user, schema)
+
+
+@dataclass
+class Asker:
+    """The models and stored replies of one task."""
+
+    models: Mapping[str, Model] = field(default_factory=dict)
+    replies: Mapping[str, Reply] = field(default_factory=dict)
+    roll: int = 0  # raised by --reroll
+    used: dict[str, Call] = field(default_factory=dict)  # answered so far, by key
+
+    def has(self, role: str) -> bool:
+        return self._serving(role) in self.models
+
+    def model_name(self, role: str) -> str:
+        return self.models[self._serving(role)].name
+
+    def __call__(self, request: Request) -> Reply:
+        return self.all([request])[0]
+
+    def all(self, requests: Sequence[Request]) -> list[Reply]:
+        """Replies to independent requests, which are sent at the same time."""
+        calls = [self.bind(request) for request in requests]
+        missing = {call.key: call for call in calls if not self._answered(call)}
+        if missing:
+            raise Pending(list(missing.values()))
+        self.used.update((call.key, call) for call in calls)
+        return [self.replies[call.key] for call in calls]
+
+    def bind(self, request: Request) -> Call:
+        """The key leaves out URLs, limits and the token cap: they do not change a whole reply."""
+        role = self._serving(request.role)
+        model = self.models[role]
+        temperature = request.temperature if model.temperature is None else model.temperature
+        options = json.dumps([request.schema, float(temperature), model.extra_body], sort_keys=True)
+        key = digest(model.name, request.system, request.user, options, request.attempt, self.roll)
+        return Call(key, role, request)
+
+    def _serving(self, role: str) -> str:
+        return role if role in self.models else "default"
+
+    def _answered(self, call: Call) -> bool:
+        reply = self.replies.get(call.key)
+        return reply is not None and is_final(reply, self.models[call.role])
+
+
+def is_final(reply: Reply, model: Model) -> bool:
+    """A reply that was cut off is asked for again once the model has more room."""
+    return reply.finish != "cut_off" or reply.max_tokens >= model.max_tokens

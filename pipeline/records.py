@@ -1,0 +1,113 @@
+"""The records that stages hand to each other.
+
+Offsets are half-open and count Unicode code points.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from spansmith.pipeline.code_facts import CodeFacts
+
+Modality = Literal["code", "tool_output", "markdown", "prose"]
+Split = Literal["train", "validation", "test"]
+SPLITS: tuple[Split, ...] = ("train", "validation", "test")
+
+# What the writing stage still owes an item. "request" restates an issue as a short request.
+ToWrite = Literal["nothing", "request", "answer", "question_and_answer"]
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One change to a gold answer, as an injector proposes it."""
+
+    original: str
+    hallucinated: str
+    category: str = ""
+    subcategory: str = "unspecified"
+    explanation: str = ""
+
+
+@dataclass(frozen=True)
+class Span:
+    """Labelled characters of an answer. Only imported spans may lack a category."""
+
+    start: int
+    end: int
+    category: str | None = None
+    subcategory: str | None = None
+    explanation: str = ""
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """Why something was dropped: a stable `reason` to count, and a `detail` to read."""
+
+    reason: str
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Gold:
+    """A correct example, as a source yields it. Its context never changes afterwards."""
+
+    id: str  # stable under reordering of the input; the build puts "<source>/" before it
+    group: str  # what must stay in one split
+    context: str
+    question: str = ""
+    answer: str = ""
+    modality: Modality = "prose"
+    task_type: str = "qa"
+    language: str = "en"  # the human language
+    code_language: str | None = None
+    split: Split | None = None  # the input's own split
+    to_write: ToWrite = "nothing"
+    passages: tuple[str, ...] = ()  # the separate parts of the context, where it has several
+    evidence: tuple[str, ...] = ()  # parts of the context known to hold the answer
+    code: CodeFacts | None = None
+    labels: tuple[Span, ...] | None = None  # set by labelled sets alone: nothing is injected
+    # JSON values, copied to the row. Usual keys: origin, license, credit, rendering, answer_by.
+    metadata: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """An edit that was dropped. `edit` is None where the whole reply was unusable."""
+
+    edit: Edit | None
+    rejection: Rejection
+
+
+@dataclass(frozen=True)
+class Rejected:
+    """An input item that gave no example."""
+
+    id: str
+    stage: str  # read, dedupe, write, critique, inject, verify, filter or review
+    reason: str
+    detail: str = ""  # for a bad input row: its file, line and cause
+    attempts: tuple[Attempt, ...] = ()
+
+
+@dataclass(frozen=True)
+class Applied:
+    """What a list of edits made of a gold answer."""
+
+    answer: str
+    spans: tuple[Span, ...] = ()
+    edits: tuple[Edit, ...] = ()  # those kept, in the order listed
+    span_edits: tuple[int, ...] = ()  # for each span, the index in `edits` of the one that made it
+    dropped: tuple[tuple[int | None, Rejection], ...] = ()  # by index in the list given
+
+    @property
+    def ok(self) -> bool:
+        return bool(self.spans)
+
+
+@dataclass(frozen=True)
+class Example:
+    """A finished row. It is clean when it has no spans."""
+
+    gold: Gold
+    answer: str
+    spans: tuple[Span, ...] = ()
+    metadata: dict[str, Any] = field(default_factory=dict)  # added to the gold's metadata

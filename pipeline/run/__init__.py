@@ -1,0 +1,1 @@
+"""The engine that runs tasks until their model requests are answered."""

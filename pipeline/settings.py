@@ -1,0 +1,34 @@
+"""The settings that shape examples. The config gives them once, and any source can override them."""
+
+from typing import Literal
+
+from pydantic import Field, NonNegativeInt
+
+from spansmith.filters.limits import Limits
+from spansmith.pipeline.inject.options import InjectOptions
+from spansmith.pipeline.section import Section, Share
+from spansmith.pipeline.write.options import WriteOptions
+
+VerifyMode = Literal["none", "joint", "two_step", "factored", "factor_revise"]
+
+
+class Settings(Section):
+    seed: int = 0
+    """Seeds every random draw, together with the example's id."""
+    hallucinated_share: Share = 0.5
+    """The share of items drawn for injection."""
+    injector: Literal["llm", "rules"] = "rules"
+    """Who proposes edits. The default is `llm` where `models` has one for it, else `rules`."""
+    sites: bool = True
+    """Offer the model a list of places to edit."""
+    repairs: NonNegativeInt = 2
+    """Further tries after a rejection, with the reason."""
+    verify: VerifyMode = "none"
+    """The Chain-of-Verification variant. Needs a model."""
+    critique: bool = False
+    """Judge model-written gold answers. Needs a model."""
+    inject: InjectOptions = Field(default_factory=InjectOptions)
+    write: WriteOptions = Field(default_factory=WriteOptions)
+    limits: Limits = Field(default_factory=Limits)
+    filters: tuple[str, ...] = ()
+    """Your own filters, each as module:function."""

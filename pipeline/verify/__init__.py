@@ -1,0 +1,1 @@
+"""Chain-of-Verification for edits and for written answers."""

@@ -1,0 +1,1 @@
+"""Questions and gold answers for inputs that have none."""

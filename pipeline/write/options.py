@@ -1,0 +1,7 @@
+"""The `write` part of the config."""
+
+from spansmith.pipeline.section import Section
+
+
+class WriteOptions(Section):
+    pass

@@ -1,0 +1,48 @@
+"""What every source adapter is given."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from spansmith.pipeline.section import ConfigPath, Section
+
+
+class SourceOptions(Section):
+    """The keys of a source that reads files or the Hub. Adapters subclass it to add their own."""
+
+    path: ConfigPath | None = None
+    """A file, folder or glob, relative to the config file."""
+    hub: str | None = None
+    """A dataset on the Hugging Face Hub, streamed."""
+    hub_config: str | None = None
+    """The Hub dataset's config."""
+    hub_splits: tuple[str, ...] = ()
+    """The Hub dataset's splits to read; all by default."""
+    hub_files: str | None = None
+    """A glob of the Hub dataset's files, for one whose own loader fails."""
+    revision: str | None = None
+    """The Hub dataset's commit, branch or tag."""
+    columns: dict[str, str] = Field(default_factory=dict)
+    """Our name for a column -> the input's name for it."""
+    license: str | None = None
+    """The licence of rows that state none."""
+    language: str | None = None
+    """The human language of rows that state none; detected by default."""
+
+    @model_validator(mode="after")
+    def _one_input(self) -> Self:
+        if (self.path is None) == (self.hub is None):
+            raise ValueError("give either `path` or `hub`")
+        return self
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The build's side of reading one source."""
+
+    name: str
+    seed: int
+    cache: Path  # a folder that outlives the build, shared by all sources
+    workers: int = 1  # how many processes the source may use

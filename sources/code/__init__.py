@@ -1,0 +1,1 @@
+"""Patches, renderings and grounding for the code sources."""

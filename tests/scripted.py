@@ -1,0 +1,28 @@
+"""A scripted model for testing stages without a server."""
+
+import json
+
+from spansmith.pipeline.llm.ask import Asker, Pending, Reply
+from spansmith.pipeline.llm.models import Model
+
+
+def run_scripted(stage, script, models=None):
+    """Run `stage(ask)` as the engine would, and return its result and the requests it made.
+
+    `script(request)` gives a Reply, the reply's text, or a dict to send as JSON.
+    """
+    models = models or {"default": Model(name="scripted")}
+    replies, requests = {}, []
+    while True:
+        try:
+            return stage(Asker(models, replies)), requests
+        except Pending as pending:
+            for call in pending.calls:
+                requests.append(call.request)
+                replies[call.key] = _as_reply(script(call.request))
+
+
+def _as_reply(said):
+    if isinstance(said, Reply):
+        return said
+    return Reply(said if isinstance(said, str) else json.dumps(said))
