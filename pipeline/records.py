@@ -25,6 +25,7 @@ class Edit:
     category: str = ""
     subcategory: str = "unspecified"
     explanation: str = ""
+    site: str | None = None  # in guided injection, the id of the place that the model picked
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The settings that shape examples. The config gives them once, and any source can override them."""
+"""The settings that shape examples: given once in the config, and any source can override them."""
 
 from typing import Literal
 

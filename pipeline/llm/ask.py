@@ -71,6 +71,7 @@ class Asker:
     models: Mapping[str, Model] = field(default_factory=dict)
     replies: Mapping[str, Reply] = field(default_factory=dict)
     roll: int = 0  # raised by --reroll
+    scope: str = ""  # a source's name: its own models are keyed "<source>/<role>"
     used: dict[str, Call] = field(default_factory=dict)  # answered so far, by key
 
     def has(self, role: str) -> bool:
@@ -101,7 +102,8 @@ class Asker:
         return Call(key, role, request)
 
     def _serving(self, role: str) -> str:
-        return role if role in self.models else "default"
+        keys = (f"{self.scope}/{role}", f"{self.scope}/default", role)
+        return next((key for key in keys if key in self.models), "default")
 
     def _answered(self, call: Call) -> bool:
         reply = self.replies.get(call.key)
