@@ -1,0 +1,314 @@
+"""Review verdicts: the file that holds them, and what they make of a row.
+
+The file is append-only JSONL. A verdict names a row by its id and by a hash of its content before
+any review, so it holds whether or not a build has applied it yet.
+"""
+
+import json
+import logging
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from filelock import FileLock
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from spansmith.pipeline.build.columns import Row, label_columns
+from spansmith.pipeline.errors import SpansmithError
+from spansmith.pipeline.records import Rejection, Span
+from spansmith.pipeline.seeds import digest
+from spansmith.pipeline.taxonomy import is_valid_type
+
+log = logging.getLogger(__name__)
+
+FORMAT_VERSION = 1
+
+# Metadata with one entry a span, which would be out of step with changed labels.
+_PER_SPAN = ("on_changed_lines",)
+
+Decision = Literal["accept", "fix", "drop", "dispute", "undo"]
+
+
+class Opinion(BaseModel):
+    """What one reviewer, or one pass of a model, makes of a row."""
+
+    model_config = ConfigDict(frozen=True)
+
+    by: str = Field(min_length=1)
+    decision: Decision
+    spans: tuple[Span, ...] = ()  # for "fix": all the row's spans as they should be
+    note: str = ""
+
+    @property
+    def outcome(self) -> tuple[object, ...]:
+        """Equal for two opinions that would give the same row."""
+        return (self.decision, *map(span_key, self.spans))
+
+
+class Verdict(Opinion):
+    format_version: int = FORMAT_VERSION
+    id: str
+    content: str
+    kind: Literal["person", "model"]
+    at: str = ""
+    passes: tuple[Opinion, ...] = ()  # what a model's verdict rests on
+
+    def line(self) -> bytes:
+        head = {"format_version": self.format_version, "id": self.id}
+        fields = head | self.model_dump(exclude_defaults=True)
+        return json.dumps(fields, ensure_ascii=False).encode() + b"\n"
+
+
+def span_key(span: Span) -> tuple[int, int, str | None, str | None]:
+    return span.start, span.end, span.category, span.subcategory
+
+
+def spans_of(row: Row) -> tuple[Span, ...]:
+    return tuple(
+        Span(it["start"], it["end"], it["category"], it["subcategory"], it["explanation"] or "")
+        for it in row["labels"]
+    )
+
+
+def unreviewed(row: Row) -> Row:
+    """The row as it was before a build applied a verdict to it."""
+    if '"review"' not in row["metadata"]:
+        return row
+    metadata = json.loads(row["metadata"])
+    review = metadata.get("review")
+    if not isinstance(review, dict) or "decision" not in review:
+        return row
+    del metadata["review"]
+    before = dict(review.get("before", {}))
+    spans = spans_of(before) if "labels" in before else spans_of(row)
+    before.pop("labels", None)
+    return row | label_columns(spans) | {"metadata": _dump(metadata | before)}
+
+
+def content_hash(row: Row) -> str:
+    row = unreviewed(row)
+    labels = json.dumps([span_key(span) for span in spans_of(row)])
+    return digest(row["question"] or "", row["context"], row["answer"], labels)[:20]
+
+
+def span_problem(row: Row, spans: Sequence[Span]) -> str | None:
+    """Why these spans cannot be the labels of this row."""
+    answer, previous_end = row["answer"], 0
+    known = set(map(span_key, spans_of(row)))
+    for span in spans:
+        where = f"span {span.start}-{span.end}"
+        if not 0 <= span.start < span.end <= len(answer):
+            return f"{where} is empty or outside the answer"
+        if span.start < previous_end:
+            return f"{where} overlaps the one before it"
+        previous_end = span.end
+        if span_key(span) in known:
+            continue
+        if answer[span.start].isspace() or answer[span.end - 1].isspace():
+            return f"{where} starts or ends with white space"
+        untyped_import = row["gold_answer"] is None and not (span.category or span.subcategory)
+        if not untyped_import and not is_valid_type(span.category, span.subcategory):
+            return f"{where} has the unknown type {span.category}/{span.subcategory}"
+    return None
+
+
+def decide(row: Row, spans: Iterable[Span], by: str, note: str = "") -> Opinion:
+    """The opinion of someone who holds that these are the right spans for an unreviewed row."""
+    wanted = tuple(sorted(spans, key=lambda span: (span.start, span.end)))
+    if problem := span_problem(row, wanted):
+        raise SpansmithError(problem)
+    if list(map(span_key, wanted)) == list(map(span_key, spans_of(row))):
+        return Opinion(by=by, decision="accept", note=note)
+    if not wanted and _is_edited(row):
+        return Opinion(by=by, decision="drop", note=note or "no span is left in an edited answer")
+    return Opinion(by=by, decision="fix", spans=wanted, note=note)
+
+
+def _is_edited(row: Row) -> bool:
+    return row["gold_answer"] not in (None, row["answer"])
+
+
+def ruling(verdicts: Sequence[Verdict]) -> Verdict | None:
+    """The verdict that counts: the latest by a person, else the latest by a model."""
+    people = [verdict for verdict in verdicts if verdict.kind == "person"]
+    return (people or verdicts)[-1] if verdicts else None
+
+
+class Verdicts:
+    """The verdicts of one file that have not been undone."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.by_id: dict[str, list[Verdict]] = {}  # oldest first
+        self.order: list[Verdict] = []  # every line but the undo lines, oldest first
+        self._stamp: tuple[int, int] | None = None
+        self._matched: set[str] = set()
+        self._counts: dict[str, Counter[str]] = defaultdict(Counter)
+
+    def refresh(self) -> bool:
+        """Read the file again if someone else has changed it, and say whether they had."""
+        stamp = self._file_stamp()
+        if stamp == self._stamp:
+            return False
+        verdicts = _read(self.path) if stamp else []
+        self.by_id, self.order, self._stamp = {}, [], stamp
+        for verdict in verdicts:
+            self._note(verdict)
+        return True
+
+    def append(self, verdicts: Sequence[Verdict]) -> None:
+        """Save verdicts for good. Other processes may be writing to the same file."""
+        lines = b"".join(verdict.line() for verdict in verdicts)
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.path.with_name(f".{self.path.name}.lock")):
+            self.refresh()
+            _finish_last_line(self.path)
+            with self.path.open("ab") as file:
+                file.write(lines)
+                file.flush()
+                os.fsync(file.fileno())
+            self._stamp = self._file_stamp()
+        for verdict in verdicts:
+            self._note(verdict)
+
+    def standing(self, row_id: str, content: str) -> list[Verdict]:
+        """Each reviewer's latest verdict on this content, oldest first."""
+        latest: dict[tuple[str, str], Verdict] = {}
+        for verdict in self.by_id.get(row_id, ()):
+            if verdict.content == content:
+                latest.pop((verdict.kind, verdict.by), None)
+                latest[verdict.kind, verdict.by] = verdict
+        return list(latest.values())
+
+    def apply(self, row: Row) -> Row | Rejection:
+        """The row as its ruling verdict leaves it. The answer's text never changes."""
+        if row["id"] not in self.by_id:
+            return row
+        row = unreviewed(row)
+        verdict = ruling(self.standing(row["id"], content_hash(row)))
+        if verdict is None:
+            return row
+        if problem := span_problem(row, verdict.spans):
+            raise SpansmithError(
+                f"{self.path}: in the verdict on {row['id']}, {problem}. Mend or delete its line."
+            )
+        self._matched.add(row["id"])
+        counts = self._counts[row["dataset"]]
+        if verdict.decision == "dispute":
+            counts["disputed"] += 1
+        else:
+            counts["by_people" if verdict.kind == "person" else "by_models"] += 1
+        fixed = verdict.decision == "fix"
+        # An edited answer without a span is a failed injection, which never counts as clean.
+        if verdict.decision == "drop" or (fixed and not verdict.spans and _is_edited(row)):
+            counts["rows_dropped"] += 1
+            return Rejection(f"dropped_by_{verdict.kind}", verdict.note)
+        if fixed:
+            counts["spans_changed"] += _spans_changed(spans_of(row), verdict.spans)
+        return _reviewed(row, verdict)
+
+    def summary(self, source: str) -> dict[str, Any]:
+        """What `apply` did to a source's rows, and the ids whose verdicts fitted none of them."""
+        names = ("by_people", "by_models", "disputed", "rows_dropped", "spans_changed")
+        unmatched = self.by_id.keys() - self._matched
+        stale = sorted(row_id for row_id in unmatched if row_id.startswith(f"{source}/"))
+        return {name: self._counts[source][name] for name in names} | {"stale": stale}
+
+    def _note(self, verdict: Verdict) -> None:
+        stack = self.by_id.setdefault(verdict.id, [])
+        if verdict.decision != "undo":
+            stack.append(verdict)
+            self.order.append(verdict)
+            return
+        author = (verdict.kind, verdict.by, verdict.content)
+        own = [at for at, it in enumerate(stack) if (it.kind, it.by, it.content) == author]
+        if own:
+            del stack[own[-1]]
+        if not stack:
+            del self.by_id[verdict.id]
+
+    def _file_stamp(self) -> tuple[int, int] | None:
+        if not self.path.exists():
+            return None
+        status = self.path.stat()
+        return status.st_size, status.st_mtime_ns
+
+
+def load_verdicts(path: Path) -> Verdicts:
+    verdicts = Verdicts(path)
+    verdicts.refresh()
+    return verdicts
+
+
+def _read(path: Path) -> list[Verdict]:
+    verdicts = []
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if not line.strip():
+                continue
+            if _is_torn(line):
+                log.warning("%s:%d was cut off while it was written and is ignored.", path, number)
+                continue
+            try:
+                verdict = Verdict.model_validate_json(line.removeprefix(b"\xef\xbb\xbf"))
+            except ValidationError as error:
+                first = error.errors()[0]
+                cause = ": ".join([*map(str, first["loc"][:1]), first["msg"]])
+                raise SpansmithError(
+                    f"{path}:{number} is not a verdict ({cause}). Mend or delete the line."
+                ) from None
+            if verdict.format_version > FORMAT_VERSION:
+                raise SpansmithError(f"{path}:{number} has a newer format. Upgrade spansmith.")
+            verdicts.append(verdict)
+    return verdicts
+
+
+def _is_torn(line: bytes) -> bool:
+    if line.endswith(b"\n"):
+        return False
+    try:
+        json.loads(line)
+    except ValueError:
+        return True
+    return False
+
+
+def _finish_last_line(path: Path) -> None:
+    """Cut off a torn last line, or end a whole one that lacks its newline."""
+    with path.open("a+b") as file:
+        file.seek(max(file.tell() - 1, 0))
+        if file.read(1) in (b"", b"\n"):
+            return
+        file.seek(0)
+        last = file.read().rpartition(b"\n")[2]
+        if _is_torn(last):
+            file.truncate(file.tell() - len(last))
+        else:
+            file.write(b"\n")
+
+
+def _spans_changed(before: Sequence[Span], after: Sequence[Span]) -> int:
+    """Spans dropped, added or altered. A span that was moved or retyped counts once."""
+    gone = [old for old in before if span_key(old) not in map(span_key, after)]
+    new = [span for span in after if span_key(span) not in map(span_key, before)]
+    added = [it for it in new if not any(it.start < old.end and old.start < it.end for old in gone)]
+    return len(gone) + len(added)
+
+
+def _reviewed(row: Row, verdict: Verdict) -> Row:
+    metadata = json.loads(row["metadata"])
+    # Rows get published, so they do not carry a person's name.
+    review: dict[str, Any] = {"decision": verdict.decision, "by": verdict.kind}
+    if verdict.kind == "model":
+        review["model"] = verdict.by
+    if verdict.decision == "fix":
+        per_span = {key: metadata.pop(key) for key in _PER_SPAN if key in metadata}
+        review["before"] = {"labels": row["labels"], **per_span}
+        row = row | label_columns(verdict.spans)
+    return row | {"metadata": _dump(metadata | {"review": review})}
+
+
+def _dump(metadata: dict[str, Any]) -> str:
+    return json.dumps(metadata, ensure_ascii=False, sort_keys=True)
