@@ -1,10 +1,11 @@
 """What every source adapter is given."""
 
+import codecs
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from spansmith.pipeline.section import ConfigPath, Section
 
@@ -26,10 +27,20 @@ class SourceOptions(Section):
     """The Hub dataset's commit, branch or tag."""
     columns: dict[str, str] = Field(default_factory=dict)
     """Our name for a column -> the input's name for it."""
+    encoding: str = "utf-8"
+    """The encoding of files without a byte-order mark."""
     license: str | None = None
     """The licence of rows that state none."""
     language: str | None = None
     """The human language of rows that state none; detected by default."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            return codecs.lookup(name).name
+        except LookupError:
+            raise ValueError(f"unknown encoding {name!r}; try utf-8 or cp1252") from None
 
     @model_validator(mode="after")
     def _one_input(self) -> Self:

@@ -1,0 +1,1 @@
+"""Reading files and Hub datasets as rows, for every source."""

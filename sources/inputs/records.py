@@ -1,0 +1,22 @@
+"""What the reader of each file format yields."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+
+@dataclass(frozen=True)
+class BadRow:
+    cause: str
+
+
+# A place in the file, usually a line number, and what stands there.
+Record = tuple[int | str, dict[str, Any] | BadRow]
+
+
+@lru_cache(maxsize=4096)
+def column_name(name: str) -> str:
+    """One spelling for `Gold Answer`, `gold-answer`, `goldAnswer` and `GOLD_ANSWER`."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name.replace("\ufeff", "").strip())
+    return re.sub(r"[\s-]+", "_", words).lower()

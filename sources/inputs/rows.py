@@ -1,0 +1,171 @@
+"""One stream of rows, whatever the input's format."""
+
+import difflib
+import json
+import logging
+import math
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from spansmith.pipeline.errors import ConfigError
+from spansmith.pipeline.records import Rejected, Split
+from spansmith.sources.base import SourceOptions
+from spansmith.sources.inputs import files, tables
+from spansmith.sources.inputs.hub import read_hub
+from spansmith.sources.inputs.json_files import read_json
+from spansmith.sources.inputs.records import BadRow, Record, column_name
+from spansmith.sources.inputs.splits import split_named, splits_of_files
+
+log = logging.getLogger(__name__)
+
+ROW_SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj", ".csv", ".tsv", ".xlsx", ".parquet")
+
+_MAPPED_COLUMN_WITHIN = 1000  # rows
+
+
+@dataclass(frozen=True)
+class InputRow:
+    fields: dict[str, Any]  # names are snake_case, with the source's `columns` applied
+    where: str  # "file:line", relative to the source's path
+    name: str  # the file's relative path, or the Hub id
+    file: Path | None = None
+    split: Split | None = None
+
+    def text(self, *names: str) -> str:
+        """The first of these fields that is not blank, as text."""
+        for name in names:
+            if name in self.fields and (text := as_text(self.fields[name])) and not text.isspace():
+                return text
+        return ""
+
+    def reject(self, reason: str, detail: str, id: str | None = None) -> Rejected:
+        return Rejected(id or self.where, "read", reason, f"{self.where}: {detail}")
+
+    def lacks(self, name: str, id: str | None = None) -> Rejected:
+        """The rejection for a row without a field that it needs."""
+        if name in self.fields:
+            return self.reject("missing_field", f"`{name}` is empty", id)
+        found = ", ".join(islice(self.fields, 20)) or "none"
+        remedy = f"name its column under `columns`, as {{{name}: ...}}"
+        return self.reject("missing_field", f"no `{name}` among the fields ({found}); {remedy}", id)
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None or value == [] or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, float) and value.is_integer():  # how data frames save numeric ids
+        return str(int(value))
+    if isinstance(value, list) and all(isinstance(part, str) for part in value):
+        return "\n\n".join(value)
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def read_rows(
+    options: SourceOptions, text_suffixes: Collection[str] = ()
+) -> Iterator[InputRow | Rejected]:
+    """A source's rows, lazily. A file with one of `text_suffixes` is one row, with a `text`."""
+    columns = {column_name(ours): theirs for ours, theirs in options.columns.items()}
+    raw = _raw_rows(options, text_suffixes)
+    unknown_splits: set[str] = set()
+    for row in _with_columns_checked(raw, columns):
+        if isinstance(row, Rejected):
+            yield row
+            continue
+        fields = row.fields | {ours: _look_up(row.fields, path) for ours, path in columns.items()}
+        stated = as_text(fields.get("split")).strip()
+        split = split_named(stated) if stated else None
+        if stated and not split and stated not in unknown_splits:
+            unknown_splits.add(stated)
+            log.warning("%s: ignoring split %r: not train, validation or test", row.where, stated)
+        yield InputRow(fields, row.where, row.name, row.file, split or row.split)
+
+
+def _raw_rows(
+    options: SourceOptions, text_suffixes: Collection[str]
+) -> Iterator[InputRow | Rejected]:
+    if options.path is None:
+        name = str(options.hub)
+        for place, split, fields in read_hub(options):
+            yield InputRow(_renamed(fields), f"{name}/{place}", name, None, split)
+        return
+    found = files.find_files(options.path, {*ROW_SUFFIXES, *text_suffixes})
+    splits = splits_of_files(n for n in found if files.suffix_of(found[n]) not in text_suffixes)
+    for name, path in found.items():
+        try:
+            for line, record in _records(path, options, text_suffixes):
+                where = f"{name}:{line}"
+                if isinstance(record, BadRow):
+                    yield Rejected(where, "read", "bad_row", f"{where}: {record.cause}")
+                else:
+                    yield InputRow(_renamed(record), where, name, path, splits.get(name))
+        except files.BadFile as error:
+            yield Rejected(name, "read", "bad_file", f"{name}: {error}")
+        except files.READ_ERRORS as error:
+            yield Rejected(name, "read", "bad_file", f"{name}: {files.cause_of(error)}")
+
+
+def _records(
+    path: Path, options: SourceOptions, text_suffixes: Collection[str]
+) -> Iterator[Record]:
+    suffix = files.suffix_of(path)
+    expected = {column_name(name) for name in options.columns.values()}
+    if suffix in text_suffixes:
+        return iter([(1, {"text": files.read_text(path, options.encoding)})])
+    if suffix in (".csv", ".tsv"):
+        return tables.read_csv(path, options.encoding, expected)
+    if suffix == ".xlsx":
+        return tables.read_excel(path, expected)
+    if suffix == ".parquet":
+        return tables.read_parquet(path)
+    return read_json(path, options.encoding)
+
+
+def _renamed(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {column_name(name): value for name, value in fields.items()}
+
+
+def _look_up(fields: Mapping[str, Any], path: str) -> Any:
+    """A column, or a value inside one, as in `meta.repo` or `answers.0`."""
+    if column_name(path) in fields:
+        return fields[column_name(path)]
+    value: Any = fields
+    for step in path.split("."):
+        if isinstance(value, list) and step.isdecimal():
+            value = value[int(step)] if int(step) < len(value) else None
+        else:
+            value = _renamed(value).get(column_name(step)) if isinstance(value, dict) else None
+    return value
+
+
+def _with_columns_checked(
+    rows: Iterator[InputRow | Rejected], columns: Mapping[str, str]
+) -> Iterator[InputRow | Rejected]:
+    """Stop at a misspelt name in `columns`, which would pass for a column of blanks."""
+    unseen = dict(columns)
+    names: dict[str, None] = {}
+    held = []
+    for row in islice(rows, _MAPPED_COLUMN_WITHIN if unseen else 0):
+        held.append(row)
+        if isinstance(row, InputRow):
+            names.update(dict.fromkeys(row.fields))
+            unseen = {
+                ours: path
+                for ours, path in unseen.items()
+                if column_name(path) not in names and _look_up(row.fields, path) is None
+            }
+        if not unseen:
+            break
+    if unseen and names:
+        ours, theirs = next(iter(unseen.items()))
+        nearest = difflib.get_close_matches(column_name(theirs), list(names), n=1)
+        hint = f"Did you mean {nearest[0]!r}?" if nearest else f"It has: {', '.join(names)}."
+        raise ConfigError(f"columns.{ours}: the input has no column {theirs!r}. {hint}")
+    yield from held
+    yield from rows
