@@ -1,0 +1,59 @@
+"""Fenced code in Markdown and in answers."""
+
+import re
+from dataclasses import dataclass
+
+from spansmith.pipeline.languages import language_named
+
+FENCE_LINE = re.compile(
+    r"^(?P<indent>[ \t]*)(?P<fence>`{3,}(?=[^`\n]*$)|~{3,}(?=[^~\n]*$))(?P<tag>[^\n]*)\n?", re.M
+)
+
+
+@dataclass(frozen=True)
+class Block:
+    """The content of a fence, without the fence lines."""
+
+    start: int
+    end: int
+    language: str | None  # the name in `languages` where it has a grammar, else the fence's tag
+    closed: bool = True
+
+
+def code_blocks(text: str, language: str | None = None) -> list[Block]:
+    """Untagged fences take `language`. Given one, text with no fence at all is a single block."""
+    default = language_named(language) or language
+    blocks: list[Block] = []
+    opener: re.Match[str] | None = None
+    lines = FENCE_LINE.finditer(text) if "```" in text or "~~~" in text else ()
+    for line in lines:
+        if opener is None:
+            if blocks or not language or not _in_bare_code(text, line):
+                opener = line
+        elif _closes(line, opener):
+            blocks.append(Block(opener.end(), line.start(), _language(opener, default)))
+            opener = None
+    if opener is not None:
+        blocks.append(Block(opener.end(), len(text), _language(opener, default), closed=False))
+    if not blocks and language:
+        return [Block(0, len(text), default)]
+    return blocks
+
+
+def _in_bare_code(text: str, line: re.Match[str]) -> bool:
+    """A fence in a docstring of unfenced code, or a heading's underline there, opens nothing."""
+    in_docstring = any(text.count(quotes, 0, line.start()) % 2 for quotes in ('"""', "'''"))
+    return in_docstring or (line["fence"][0] == "~" and len(line["fence"]) > 4)
+
+
+def _closes(line: re.Match[str], opener: re.Match[str]) -> bool:
+    return (
+        line["fence"].startswith(opener["fence"])
+        and not line["tag"].strip()
+        and len(line["indent"].expandtabs(4)) < len(opener["indent"].expandtabs(4)) + 4
+    )
+
+
+def _language(opener: re.Match[str], default: str | None) -> str | None:
+    tag = re.search(r"[\w+#-]+", opener["tag"])
+    return (language_named(tag[0]) or tag[0].lower()) if tag else default

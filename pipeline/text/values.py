@@ -1,0 +1,194 @@
+"""Numbers, dates and versions, compared by value and not by spelling."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Literal, NamedTuple
+
+from spansmith.pipeline.text.dates import find_dates
+from spansmith.pipeline.text.number_words import (
+    HAN_NUMERALS,
+    HAN_SCALES,
+    any_of,
+    han_value,
+    lexicon,
+    number_words,
+)
+from spansmith.pipeline.text.numerals import ascii_digits, numeral_readings
+from spansmith.pipeline.text.versions import is_version
+
+_SUFFIX_POWERS = {"k": 3, "K": 3, "M": 6, "mn": 6, "B": 9, "bn": 9}
+_NUMERAL = (
+    r"(?P<numeral>\d(?:\d{0,2}(?:['’ _\u00a0\u202f\u2009٬]\d{3})+(?!\d)|\d*)(?:[.,٫]\d+)*)"
+    r"(?:e(?P<exponent>[-+]?\d\d?)(?![a-z\d]))?"
+)
+_HAN = re.compile(
+    rf"[{HAN_NUMERALS}]+|(?<![\d.,])(?:\d+(?:,\d{{3}})*(?:\.\d+)?[{HAN_SCALES}]+"
+    rf"(?: (?=\d+[{HAN_SCALES}]))?)+\d*"
+)
+_HAS_HAN = re.compile(f"[{HAN_NUMERALS}{HAN_SCALES}]")
+_COUNTERS = tuple("个個本年月日天人名次倍岁歳元円位件台条條家种種项米層层")
+_IN_NAME = re.compile(r"[a-z_]+\d")
+_PERCENT = re.compile(r"\s?(?:%|％|per ?cent\b)")
+_LIST_NUMBER = re.compile(r"^[ \t#*]*(\d\d?)[.)] ", re.M)
+
+
+class Value(NamedTuple):
+    """Two values are equal when their readings meet. A unit or percent sign is not part of one."""
+
+    start: int
+    end: int
+    text: str
+    kind: Literal["number", "date", "version"]
+    readings: frozenset[str]  # such as "1000", "-0.5", "2020-03-01", "2020-03", "--03-01", "3.10"
+
+
+def find_values(text: str, language: str | None = None, *, loose: bool = False) -> list[Value]:
+    """The values of a text, sorted and disjoint.
+
+    With no language, 1.500 has two readings and number words are English. `loose` adds words
+    that often are not numbers, such as "one" and "second".
+    """
+    lowered = text.replace("İ", "i").lower()  # İ alone grows when lowered
+    found = [
+        Value(start, end, text[start:end], "date", readings)
+        for start, end, readings in find_dates(text, lowered, language)
+    ]
+    if not text.isascii() and _HAS_HAN.search(text):
+        found += _han_numbers(text, loose)
+    found += _numerals(text, lowered, language)
+    for start, end, number in number_words(lowered, lexicon(_base(language), loose)):
+        if loose or number != 1:
+            found.append(Value(start, end, text[start:end], "number", frozenset({str(number)})))
+    found.sort(key=lambda value: (value.start, -value.end))
+    values, position = [], 0
+    for value in found:
+        if value.start >= position:
+            values.append(value)
+            position = value.end
+    return values
+
+
+def unsupported_values(answer: str, evidence: str, language: str | None = None) -> list[Value]:
+    """The answer's values that the evidence holds in no spelling. List numbers are not values."""
+    numbering = {found.start(1) for found in _LIST_NUMBER.finditer(answer)}
+    missing = [value for value in find_values(answer, language) if value.start not in numbering]
+    # The evidence may be in English whatever the answer's language.
+    for reading_as in dict.fromkeys((language, "en")):
+        if missing:
+            known = _known_readings(evidence, reading_as)
+            missing = [value for value in missing if not _is_known(value, answer, known)]
+    return missing
+
+
+def _base(language: str | None) -> str:
+    return (language or "en").replace("_", "-").partition("-")[0].lower()
+
+
+@cache
+def _numeral_pattern(language: str) -> re.Pattern[str]:
+    scales = any_of(lexicon(language).scales)
+    return re.compile(rf"{_NUMERAL}(?:(?:\s?(?P<scale>{scales})|(?P<suffix>[kmb]|[mb]n))\b)?")
+
+
+def _numerals(text: str, lowered: str, language: str | None) -> Iterator[Value]:
+    scales = lexicon(_base(language)).scales
+    for found in _numeral_pattern(_base(language)).finditer(lowered):
+        numeral, exponent, scale, suffix = found.groups()
+        start, end = found.span()
+        before = lowered[start - 1] if start else " "
+        if "a" <= before <= "z" or before == "_":
+            is_tagged = before == "v" and not lowered[max(start - 2, 0) : start - 1].isalnum()
+            if is_tagged or "." in numeral:
+                yield _version(text, start, start + len(numeral))
+            continue
+        if _IN_NAME.match(lowered, end) and "." not in numeral:
+            continue
+        power = int(exponent) if exponent else 0
+        if scale:
+            power += len(str(scales[scale])) - 1
+        elif suffix:
+            suffix = text[end - len(suffix) : end]
+            power += _SUFFIX_POWERS.get(suffix, 0)
+            end -= 0 if suffix in _SUFFIX_POWERS else len(suffix)
+        if before == "." and numeral.isdigit() and _starts_word(lowered, start - 1):
+            numeral, start = "." + numeral, start - 1
+        readings = numeral_readings(numeral, language, power)
+        if not readings and "," in numeral:
+            yield from _listed(text, start, numeral, language)
+        elif not readings or (not power and _is_short_version(text, start, end)):
+            yield _version(text, start, start + len(numeral))
+        else:
+            if start and text[start - 1] in "-−" and _starts_word(lowered, start - 1):
+                start -= 1
+                readings = frozenset(r if r == "0" else "-" + r for r in readings)
+            yield Value(start, end, text[start:end], "number", readings)
+
+
+def _starts_word(text: str, position: int) -> bool:
+    before = text[position - 1] if position else " "
+    return before.isspace() or before in "([{=:,<>|*`$€£~≈" or before > "\u2e7f"
+
+
+def _is_short_version(text: str, start: int, end: int) -> bool:
+    whole, _, fraction = text[start:end].partition(".")
+    return whole.isdigit() and 0 < len(fraction) < 3 and is_version(text, start, end)
+
+
+def _version(text: str, start: int, end: int) -> Value:
+    return Value(start, end, text[start:end], "version", frozenset({ascii_digits(text[start:end])}))
+
+
+def _listed(text: str, start: int, numeral: str, language: str | None) -> Iterator[Value]:
+    """1,2,3 is three numbers."""
+    for part in numeral.split(","):
+        end = start + len(part)
+        readings = numeral_readings(part, language)
+        yield Value(start, end, part, "number", readings) if readings else _version(text, start, end)
+        start = end + 1
+
+
+def _han_numbers(text: str, loose: bool) -> Iterator[Value]:
+    for found in _HAN.finditer(text):
+        # Alone, a numeral is more often part of an ordinary word.
+        is_counted = found[0] != "一" and text.startswith(_COUNTERS, found.end())
+        if (loose or is_counted or len(found[0]) > 1) and len(found[0]) < 32:
+            reading = f"{han_value(found[0]):.4f}".rstrip("0").rstrip(".")
+            yield Value(found.start(), found.end(), found[0], "number", frozenset({reading}))
+
+
+def _known_readings(evidence: str, language: str | None) -> set[str]:
+    """What an answer may take from the evidence: its values, and their parts."""
+    known: set[str] = set()
+    for value in find_values(evidence, language, loose=True):
+        known |= value.readings
+        if value.text.isdigit():
+            continue
+        known.add(value.text)
+        for reading in value.readings:
+            if value.kind == "date":
+                known.update(part.lstrip("0") for part in reading.split("-"))
+                known.update((reading[:7], "--" + reading[5:]))
+            elif value.kind == "version":
+                known |= numeral_readings(reading, language)
+                known.add(reading.rpartition(".")[0] if reading.count(".") > 1 else reading)
+            else:
+                known.add(reading.lstrip("-"))
+        if value.kind == "number" and " " in value.text:  # perhaps columns, as in "12 345"
+            known.update(value.text.split())
+        if _PERCENT.match(evidence, value.end):
+            known |= _as_share(value)
+    return known
+
+
+def _as_share(value: Value) -> set[str]:
+    numbers = value.readings if value.kind == "number" else ()
+    return {share for r in numbers for share in numeral_readings(r.lstrip("-"), "en", -2)}
+
+
+def _is_known(value: Value, answer: str, known: set[str]) -> bool:
+    if value.readings & known or value.text in known:
+        return True
+    if value.kind == "date":  # the year may stand apart from the day
+        return any(day[:4] in known and "--" + day[5:] in known for day in value.readings)
+    return bool(_PERCENT.match(answer, value.end) and _as_share(value) & known)
