@@ -87,6 +87,8 @@ class Rejected:
     reason: str
     detail: str = ""  # for a bad input row: its file, line and cause
     attempts: tuple[Attempt, ...] = ()
+    question: str = ""  # the build fills in these two, so that attempts can be read in place
+    answer: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Reading a built dataset folder."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,11 @@ def read_manifest(folder: Path) -> dict[str, Any]:
             f"{folder} has format version {version}. Upgrade spansmith to read it."
         )
     return manifest
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def data_files(folder: Path, source: str = "*", split: str = "all") -> list[Path]:

@@ -1,7 +1,7 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -21,6 +21,9 @@ BaseUrl = Annotated[
 ModelName = Annotated[str | None, typer.Option(metavar="NAME", help="The model's name there.")]
 Batch = Annotated[
     bool, typer.Option("--batch", help="Write pending requests as batch files; send nothing.")
+]
+Executor = Annotated[
+    Literal["local", "ray"] | None, typer.Option(help="Where the CPU work runs; local by default.")
 ]
 SplitName = Annotated[str, typer.Option(metavar="NAME", help="train, validation, test or all.")]
 

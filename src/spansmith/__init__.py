@@ -1,0 +1,83 @@
+"""Build span-level hallucination datasets.
+
+The names in `__all__` are the public API. Everything under `spansmith.<folder>` is internal.
+"""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from spansmith.pipeline.errors import ConfigError, SpansmithError
+from spansmith.pipeline.records import Applied, Edit, Gold, Modality, Rejection, Span
+
+if TYPE_CHECKING:
+    from datasets import DatasetDict
+
+__all__ = [
+    "Applied",
+    "ConfigError",
+    "Edit",
+    "Gold",
+    "Rejection",
+    "Span",
+    "SpansmithError",
+    "apply_edits",
+    "build",
+    "load_dataset",
+]
+
+
+def build(
+    config: str | PathLike[str] | None = None,
+    out: str | PathLike[str] = "build/dataset",
+    *,
+    limit: int | None = None,
+    base_url: str | None = None,
+    model: str | None = None,
+    batch: bool = False,
+) -> dict[str, Any]:
+    """Build the dataset of a config file, or of the shipped samples, and return its manifest."""
+    from spansmith.pipeline.build import run
+    from spansmith.pipeline.config import Flags
+
+    config_file = None if config is None else Path(config)
+    return run.build(config_file, Path(out), Flags(limit, base_url, model), batch=batch)
+
+
+def apply_edits(
+    answer: str,
+    edits: Iterable[Edit],
+    *,
+    context: str = "",
+    question: str = "",
+    modality: Modality = "prose",
+    code_language: str | None = None,
+) -> Applied:
+    """Apply edits to a correct answer, and return the new answer, its spans and what was dropped."""
+    from spansmith.pipeline.labels import apply
+
+    gold = Gold("", "", context, question, answer, modality, code_language=code_language)
+    return apply.apply_edits(gold, list(edits))
+
+
+def load_dataset(folder: str | PathLike[str], source: str | None = None) -> "DatasetDict":
+    """Load a built folder, or one of its sources, by split. Nothing is sent anywhere."""
+    import datasets
+
+    from spansmith.pipeline.build.folder import data_files, read_manifest
+    from spansmith.pipeline.records import SPLITS
+
+    sources = read_manifest(Path(folder))["sources"]
+    if source is not None and source not in sources:
+        raise SpansmithError(f"{folder} has no source {source!r}. It has {', '.join(sources)}.")
+    files = {split: data_files(Path(folder), source or "*", split) for split in SPLITS}
+    return datasets.DatasetDict(
+        {
+            split: datasets.Dataset.from_parquet(
+                [str(path) for path in paths], split=datasets.Split(split)
+            )
+            for split, paths in files.items()
+            if paths
+        }
+    )

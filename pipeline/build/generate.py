@@ -1,0 +1,117 @@
+"""The second half of a build: run every item through its stages and write what comes of it."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from spansmith.pipeline.build.columns import prompt_of, to_row
+from spansmith.pipeline.build.example import Item, Maker
+from spansmith.pipeline.build.prepare import Prepared
+from spansmith.pipeline.build.spool import Spool
+from spansmith.pipeline.build.writer import SourceWriter
+from spansmith.pipeline.config import Config
+from spansmith.pipeline.errors import SpansmithError
+from spansmith.pipeline.records import Example, Rejected, Rejection
+from spansmith.pipeline.run.engine import run_tasks
+from spansmith.pipeline.run.tasks import Done, RunOptions, Task, Usage
+from spansmith.pipeline.verdicts import Verdicts
+
+log = logging.getLogger(__name__)
+
+Tokens = dict[str, dict[str, Usage]]  # by source, then by stage
+
+
+def maker_of(config: Config) -> Maker:
+    return Maker({name: source.settings for name, source in config.sources.items()}, config.folder)
+
+
+def tasks_of(prepared: Prepared, spool: Spool, rolls: Mapping[str, int]) -> Iterator[Task[Item]]:
+    for source, item_id, split in prepared.work["source", "id", "split"].iter_rows():
+        yield Task(item_id, Item(source, split, spool.pickled_gold(item_id)), rolls.get(source, 0))
+
+
+def generate(
+    config: Config,
+    prepared: Prepared,
+    spool: Spool,
+    rolls: Mapping[str, int],
+    cache: Path,
+    options: RunOptions,
+) -> Tokens:
+    """Spool the outcome of every item, and return the tokens that the outcomes rest on."""
+    tokens: Tokens = defaultdict(lambda: defaultdict(Usage))
+
+    def keep(done: Done[Example | Rejected]) -> bool:
+        source = done.id.partition("/")[0]
+        for stage, usage in done.usage.items():
+            total = tokens[source][stage]
+            for key, count in vars(usage).items():
+                setattr(total, key, getattr(total, key) + count)
+        if isinstance(done.result, Rejected):
+            spool.add_rejection(source, done.result)
+            return False
+        spool.add_row(source, to_row(done.result, source, split=""))
+        return True
+
+    tasks = tasks_of(prepared, spool, rolls)
+    run_tasks(
+        maker_of(config),
+        tasks,
+        keep,
+        models=config.models,
+        cache=cache,
+        options=options,
+        total=prepared.work.height,
+        title="Building",
+    )
+    return tokens
+
+
+def write_source(
+    name: str, prepared: Prepared, spool: Spool, verdicts: Verdicts, tokens: Tokens, staging: Path
+) -> dict[str, Any]:
+    """Write a source's files, and return its counts."""
+    index = prepared.index.filter(source=name)
+    splits = dict(index["group", "split"].unique().iter_rows())
+    writer = SourceWriter(staging, name)
+    for rejected in spool.rejections(name):
+        writer.add_rejection(rejected)
+    for row, gold in spool.rows(name):
+        prompt = prompt_of(row["question"], gold.context)
+        row |= {"context": gold.context, "prompt": prompt, "split": splits[gold.group]}
+        reviewed = verdicts.apply(row)
+        if isinstance(reviewed, Rejection):
+            why = (reviewed.reason, reviewed.detail)
+            writer.add_rejection(
+                Rejected(gold.id, "review", *why, (), row["question"], row["answer"])
+            )
+        else:
+            writer.add_row(reviewed)
+    writer.close()
+    summary = writer.tally.summary()
+    if not writer.tally.kept:
+        raise SpansmithError(
+            nothing_kept(name, summary["rejections"], writer.tally.first_rejection)
+        )
+    (staging / "index").mkdir(exist_ok=True)
+    index.write_parquet(staging / "index" / f"{name}.parquet")
+    review = verdicts.summary(name)
+    if stale := review["stale"]:
+        log.warning(
+            "%s: verdicts on %d changed rows are stale: %s", name, len(stale), ", ".join(stale[:10])
+        )
+    spent = {stage: asdict(usage) for stage, usage in sorted(tokens[name].items())}
+    return {**summary, "review": review, "tokens": spent, "input_hash": prepared.input_hashes[name]}
+
+
+def nothing_kept(name: str, reasons: Mapping[str, int], first: str) -> str:
+    if not reasons:
+        return f"Source {name} gave no examples: its input holds no items. Check its path and kind."
+    counts = ", ".join(f"{reason} {count:,}" for reason, count in sorted(reasons.items()))
+    return (
+        f"Source {name} gave no examples: every item was rejected ({counts}). For instance, "
+        f"{first}. Mend the input or the source's settings, or take the source out of the config."
+    )

@@ -1,0 +1,59 @@
+"""What a folder was built with: its config file, flags, models and verdicts."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from spansmith.pipeline.build.folder import read_manifest
+from spansmith.pipeline.config import SHIPPED, Config, Flags, load_config
+from spansmith.pipeline.config_file import parse_section
+from spansmith.pipeline.errors import ConfigError
+from spansmith.pipeline.llm.models import Model
+
+VERDICTS = "verdicts.jsonl"
+
+
+def describe_origin(config: Config, out: Path) -> dict[str, Any]:
+    """Paths are relative to the folder, so that both can move together."""
+    shipped = config.folder == SHIPPED
+    verdicts = config.top.verdicts
+    return {
+        "config_file": config.path.name if shipped else os.path.relpath(config.path, out.resolve()),
+        "config_is_shipped": shipped,
+        "verdicts": os.path.relpath(verdicts, out.resolve()) if verdicts else VERDICTS,
+    }
+
+
+def config_file_of(folder: Path) -> Path:
+    origin = read_manifest(folder).get("origin")
+    if origin is None:
+        raise ConfigError(f"{folder} was not built from a config. Name one, or give the flags.")
+    base = SHIPPED if origin["config_is_shipped"] else folder.resolve()
+    path = Path(os.path.normpath(base / origin["config_file"]))
+    if not path.is_file():
+        raise ConfigError(f"{folder} was built from {path}, which is gone. Name the config file.")
+    return path
+
+
+def config_of(folder: Path) -> Config:
+    return load_config(config_file_of(folder), Flags(**read_manifest(folder).get("flags", {})))
+
+
+def models_for(folder: Path, base_url: str | None, model: str | None) -> dict[str, Model]:
+    """The model that the flags name, or else the models of the folder's build."""
+    if model:
+        values = {"name": model, "base_url": base_url or ()}
+        return {"default": parse_section(Model, values, "--base-url", folder)}
+    flags = Flags(**read_manifest(folder).get("flags", {}))
+    flags = Flags(base_url=base_url or flags.base_url, model=flags.model)
+    models = load_config(config_file_of(folder), flags).models
+    if not models:
+        raise ConfigError(
+            f"This needs a model, and {folder} was built with none. Give --base-url and --model."
+        )
+    return models
+
+
+def verdicts_path(folder: Path) -> Path:
+    name: str = read_manifest(folder).get("origin", {}).get("verdicts", VERDICTS)
+    return folder / name

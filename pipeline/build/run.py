@@ -1,0 +1,163 @@
+"""Building a whole dataset, and rebuilding one of its sources."""
+
+import json
+import logging
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from spansmith import prompts
+from spansmith.pipeline.build.checks import check_endpoints, check_inputs
+from spansmith.pipeline.build.folder import MANIFEST, read_manifest
+from spansmith.pipeline.build.generate import generate, nothing_kept, write_source
+from spansmith.pipeline.build.origin import config_file_of, describe_origin
+from spansmith.pipeline.build.prepare import Prepared, prepare
+from spansmith.pipeline.build.spool import Spool, open_spool
+from spansmith.pipeline.build.staging import carry_over, hold, staged
+from spansmith.pipeline.build.tally import Tally
+from spansmith.pipeline.build.writer import finish
+from spansmith.pipeline.config import Config, Flags, load_config
+from spansmith.pipeline.config_file import nearest
+from spansmith.pipeline.errors import ConfigError, SpansmithError
+from spansmith.pipeline.records import SPLITS
+from spansmith.pipeline.verdicts import load_verdicts
+
+log = logging.getLogger(__name__)
+
+Manifest = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: Config
+    names: list[str]  # the sources to build
+    rolls: Mapping[str, int]
+    run_flags: Mapping[str, Any]  # over the config's `run` section
+    previous: Manifest = field(default_factory=dict)  # set when its other sources stay
+
+    @property
+    def staying(self) -> list[str]:
+        return [name for name in self.previous.get("sources", ()) if name not in self.names]
+
+
+def build(config_file: Path | None, out: Path, flags: Flags, **run_flags: Any) -> Manifest:
+    config = load_config(config_file, flags)
+    check_inputs(config, config.sources)
+    with hold(out) as cache:
+        return _carry_out(
+            Plan(config, list(config.sources), stored_rolls(out), run_flags), out, cache
+        )
+
+
+def regenerate(
+    name: str, config_file: Path | None, out: Path, flags: Flags, reroll: bool, **run_flags: Any
+) -> Manifest:
+    read_manifest(out)
+    with hold(out) as cache:
+        previous = read_manifest(out)
+        before = previous["sources"].get(name, previous).get("flags", {})
+        given = {key: value for key, value in asdict(flags).items() if value}
+        config = load_config(config_file or config_file_of(out), Flags(**before | given))
+        if name not in config.sources:
+            raise ConfigError(
+                f"{config.path} has no source {name!r}. {nearest(name, config.sources)}"
+            )
+        check_inputs(config, [name])
+        rolls = {name: stored_rolls(out).get(name, 0) + reroll}
+        return _carry_out(Plan(config, [name], rolls, run_flags, previous), out, cache)
+
+
+def stored_rolls(out: Path) -> dict[str, int]:
+    """How often each source was rerolled. Later builds keep to the newest replies."""
+    sources = read_manifest(out)["sources"] if (out / MANIFEST).exists() else {}
+    return {name: source.get("roll", 0) for name, source in sources.items()}
+
+
+def _carry_out(plan: Plan, out: Path, cache: Path) -> Manifest:
+    config = plan.config
+    given = {key: value for key, value in plan.run_flags.items() if value not in (None, False)}
+    options = config.top.run.model_validate(config.top.run.model_dump(exclude_unset=True) | given)
+    if not options.batch:
+        check_endpoints(config)
+    origin = describe_origin(config, out)
+    verdicts = load_verdicts(out / origin["verdicts"])
+    with open_spool(cache / "spool.sqlite") as spool:
+        prepared = prepare(config, plan.names, spool, cache, _stored_index(out, plan.staying))
+        _require_items(plan.names, prepared, spool)
+        tokens = generate(config, prepared, spool, plan.rolls, cache, options)
+        with staged(out) as staging:
+            sources = dict(plan.previous.get("sources", {}))
+            for name in plan.names:
+                counts = write_source(name, prepared, spool, verdicts, tokens, staging)
+                sources[name] = {**_recipe(plan, name), **counts}
+            for file in plan.previous.get("files", ()):
+                if _source_of(file) in plan.staying:
+                    carry_over(out, staging, file)
+            described = {
+                "origin": origin,
+                "config": _without_credentials(config.written),
+                "flags": plan.previous.get("flags") or _without_credentials(asdict(config.flags)),
+                "prompts": prompts.hashes(),
+                "sources": sources,
+            }
+            manifest = finish(staging, out, described, config.top.card)
+    _warn_of_missing_splits(manifest)
+    return manifest
+
+
+def _source_of(file: str) -> str:
+    return file.split("/")[1].removesuffix(".parquet")
+
+
+def _stored_index(out: Path, names: list[str]) -> pl.DataFrame | None:
+    paths = [out / "index" / f"{name}.parquet" for name in names]
+    if missing := [path for path in paths if not path.is_file()]:
+        raise SpansmithError(
+            f"{missing[0]} is gone, so the splits are unknown. Run `spansmith build`."
+        )
+    return pl.read_parquet(paths, glob=False) if paths else None
+
+
+def _require_items(names: list[str], prepared: Prepared, spool: Spool) -> None:
+    """Fail for an empty source now, before the other sources' requests are paid for."""
+    usable = set(prepared.work["source"].unique())
+    for name in names:
+        if name not in usable:
+            tally = Tally()
+            for rejected in spool.rejections(name):
+                tally.add_rejection(rejected)
+            raise SpansmithError(
+                nothing_kept(name, tally.lists["rejections"], tally.first_rejection)
+            )
+
+
+def _recipe(plan: Plan, name: str) -> dict[str, Any]:
+    """How this source was built, which can differ from the others after `regenerate`."""
+    source = plan.config.sources[name]
+    return {
+        "kind": source.kind,
+        "config": _without_credentials(source.written),
+        "flags": _without_credentials(asdict(plan.config.flags)),
+        "injector": source.settings.injector,
+        "verify": source.settings.verify,
+        "roll": plan.rolls.get(name, 0),
+    }
+
+
+def _without_credentials(values: dict[str, Any]) -> Any:
+    """A clone URL can carry a token before its host, and the manifest is published."""
+    return json.loads(re.sub(r'(?<=://)[^/"\s]*@', "", json.dumps(values, default=str)))
+
+
+def _warn_of_missing_splits(manifest: Manifest) -> None:
+    present = {split for source in manifest["sources"].values() for split in source["splits"]}
+    if missing := [split for split in SPLITS if split not in present]:
+        log.warning(
+            "There are no %s rows, since whole groups go to one split. "
+            "Add inputs, or name groups under splits.pins.",
+            " or ".join(missing),
+        )

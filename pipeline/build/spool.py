@@ -1,0 +1,92 @@
+"""A build's items and outcomes, kept on disk so that memory does not grow with the dataset.
+
+The file lasts for one build and is no store: what costs money lives in the reply store.
+"""
+
+import pickle
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from spansmith.pipeline.build.columns import Row
+from spansmith.pipeline.errors import SpansmithError
+from spansmith.pipeline.records import Gold, Rejected
+
+# One row for each item read, with what decides duplicates and splits.
+INDEX = dict.fromkeys(("source", "id", "group", "own_split", "fingerprint"), pl.String)
+
+_TABLES = """
+PRAGMA page_size = 16384;
+PRAGMA journal_mode = OFF;
+PRAGMA synchronous = OFF;
+CREATE TABLE items (source, id UNIQUE, "group", own_split, fingerprint, gold);
+CREATE TABLE rows (source, id, row);
+CREATE INDEX rows_in_order ON rows (source, id);
+CREATE TABLE rejections (source, id, rejected);
+CREATE INDEX rejections_in_order ON rejections (source, id);
+"""
+
+
+@dataclass(frozen=True)
+class Spool:
+    database: sqlite3.Connection
+
+    def add_item(self, source: str, gold: Gold, fingerprint: str) -> bool:
+        """False where the id is taken."""
+        values = (source, gold.id, gold.group, gold.split, fingerprint, pickle.dumps(gold))
+        insert = "INSERT OR IGNORE INTO items VALUES (?, ?, ?, ?, ?, ?)"
+        return self.database.execute(insert, values).rowcount == 1
+
+    def add_row(self, source: str, row: Row) -> None:
+        values = (source, row["id"], pickle.dumps(row))
+        self.database.execute("INSERT INTO rows VALUES (?, ?, ?)", values)
+
+    def add_rejection(self, source: str, rejected: Rejected) -> None:
+        values = (source, rejected.id.encode(errors="replace"), pickle.dumps(rejected))
+        self.database.execute("INSERT INTO rejections VALUES (?, ?, ?)", values)
+
+    def index(self) -> pl.DataFrame:
+        cursor = self.database.execute(
+            'SELECT source, id, "group", own_split, fingerprint FROM items'
+        )
+        batches = iter(lambda: cursor.fetchmany(5000), [])
+        frames = (pl.DataFrame(batch, INDEX, orient="row") for batch in batches)
+        return pl.concat([pl.DataFrame(schema=INDEX), *frames])
+
+    def pickled_gold(self, item_id: str) -> bytes:
+        pickled: bytes
+        (pickled,) = self.database.execute(
+            "SELECT gold FROM items WHERE id = ?", (item_id,)
+        ).fetchone()
+        return pickled
+
+    def rows(self, source: str) -> Iterator[tuple[Row, Gold]]:
+        """In order of id, each with its item as it was read."""
+        query = "SELECT row, gold FROM rows JOIN items USING (id) WHERE rows.source = ? ORDER BY id"
+        for row, gold in self.database.execute(query, (source,)):
+            yield pickle.loads(row), pickle.loads(gold)
+
+    def rejections(self, source: str) -> Iterator[Rejected]:
+        query = "SELECT rejected FROM rejections WHERE source = ? ORDER BY id, rowid"
+        for (rejected,) in self.database.execute(query, (source,)):
+            yield pickle.loads(rejected)
+
+
+@contextmanager
+def open_spool(path: Path) -> Iterator[Spool]:
+    path.unlink(missing_ok=True)
+    database = sqlite3.connect(path)
+    try:
+        database.executescript(_TABLES)
+        yield Spool(database)
+    except sqlite3.OperationalError as error:
+        raise SpansmithError(
+            f"Cannot write in {path.parent}: {error}. Make room and run the same command again."
+        ) from error
+    finally:
+        database.close()
+        path.unlink(missing_ok=True)

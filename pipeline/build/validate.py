@@ -1,0 +1,164 @@
+"""Checking a dataset folder against the schema and the invariants."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, get_args
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import yaml
+
+from spansmith.pipeline.build.columns import ROW, Row, label_columns, prompt_of
+from spansmith.pipeline.build.folder import data_files, file_hash, read_manifest
+from spansmith.pipeline.build.splits import group_key
+from spansmith.pipeline.records import Modality, Span
+from spansmith.pipeline.seeds import digest
+from spansmith.pipeline.taxonomy import is_valid_type
+
+SHARD = re.compile(r"data/([^/]+)/(train|validation|test)-\d{5}\.parquet")
+_NULLABLE = ("gold_answer", "category", "subcategory")
+
+
+@dataclass
+class _Seen:
+    ids: set[str] = field(default_factory=set)
+    items: dict[str, str] = field(default_factory=dict)
+    group_splits: dict[str, str] = field(default_factory=dict)
+    counts: Counter[tuple[str, str]] = field(default_factory=Counter)
+
+
+def problems_in(folder: Path) -> Iterator[str]:
+    manifest = read_manifest(folder)
+    seen = _Seen()
+    for path in data_files(folder):
+        name = path.relative_to(folder).as_posix()
+        try:
+            yield from _shard_problems(path, name, seen)
+        except (pa.ArrowException, OSError) as error:
+            yield f"{name} is not a readable Parquet file: {error}"
+    yield from _file_problems(folder, manifest["files"])
+    for name, source in manifest["sources"].items():
+        yield from _count_problems(folder, name, source, seen.counts)
+    yield from _card_problems(folder)
+
+
+def _file_problems(folder: Path, listed: dict[str, str]) -> Iterator[str]:
+    for name, hashed in listed.items():
+        if not (folder / name).is_file():
+            yield f"{name} is in the manifest but missing"
+        elif file_hash(folder / name) != hashed:
+            yield f"{name} has changed since the build"
+    for path in sorted(folder.glob("data/**/*.parquet")):
+        if (name := path.relative_to(folder).as_posix()) not in listed:
+            yield f"{name} is not in the manifest"
+
+
+def _shard_problems(path: Path, name: str, seen: _Seen) -> Iterator[str]:
+    shard = SHARD.fullmatch(name)
+    file = pq.ParquetFile(path)
+    if not shard:
+        yield f"{name} is not named <split>-00000.parquet for train, validation or test"
+    elif not file.schema_arrow.equals(ROW):
+        yield f"{name} does not have the dataset's columns and types"
+    elif not file.metadata.num_rows:
+        yield f"{name} has no rows"
+    else:
+        for batch in file.iter_batches(256):
+            for row in batch.to_pylist():
+                found = _row_problems(row, shard[1], shard[2], seen)
+                yield from (f"{name}: row {row['id']}: {problem}" for problem in found)
+
+
+def _row_problems(row: Row, source: str, split: str, seen: _Seen) -> Iterator[str]:
+    seen.counts.update([(source, split), (source, "hallucinated" if row["labels"] else "clean")])
+    if nulls := [name for name, value in row.items() if value is None and name not in _NULLABLE]:
+        yield f"{', '.join(nulls)} is null"
+        return
+    if (row["dataset"], row["split"]) != (source, split) or not row["id"].startswith(f"{source}/"):
+        yield "its id, dataset or split does not match its file"
+    if row["prompt"] != prompt_of(row["question"], row["context"]):
+        yield "its prompt is not its question and context"
+    if row["context_modality"] not in get_args(Modality):
+        yield f"there is no modality {row['context_modality']!r}"
+    metadata = _object_in(row["metadata"])
+    if metadata is None:
+        yield "its metadata is not a JSON object"
+    yield from _label_problems(row, reviewed="review" in (metadata or {}))
+    yield from _repeat_problems(row, "challenge" in (metadata or {}), seen)
+
+
+def _object_in(text: str) -> dict[str, Any] | None:
+    try:
+        value = json.loads(text)
+    except ValueError:
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def _label_problems(row: Row, reviewed: bool) -> Iterator[str]:
+    answer, imported = row["answer"], row["gold_answer"] is None
+    spans, position = [], 0
+    for label in row["labels"]:
+        span = Span(label["start"], label["end"], label["category"], label["subcategory"])
+        if None in (span.start, span.end) or not position <= span.start < span.end <= len(answer):
+            yield f"span {span.start}-{span.end} is empty, out of bounds, out of order or overlaps"
+            return
+        text = answer[span.start : span.end]
+        if not imported and text != text.strip():
+            yield f"span {span.start}-{span.end} starts or ends with white space"
+        untyped = imported and span.category is None
+        if not untyped and not is_valid_type(span.category, span.subcategory):
+            yield f"there is no type {span.category}/{span.subcategory}"
+        spans.append(span)
+        position = span.end
+    longest = label_columns(tuple(spans))
+    if any(row[key] != longest[key] for key in ("category", "subcategory")):
+        yield "its category is not that of its longest span"
+    if not imported and not reviewed and bool(spans) == (answer == row["gold_answer"]):
+        yield "it has labels on the gold answer" if spans else "it was edited but has no labels"
+
+
+def _repeat_problems(row: Row, may_have_twin: bool, seen: _Seen) -> Iterator[str]:
+    if row["id"] in seen.ids:
+        yield "its id is repeated"
+    seen.ids.add(row["id"])
+    split = seen.group_splits.setdefault(group_key(row["group"]), row["split"])
+    if split != row["split"]:
+        yield f"its group {row['group']} is also in {split}"
+    if row["gold_answer"] is not None and not may_have_twin:
+        item = digest(row["question"], row["context"], row["gold_answer"])
+        if (twin := seen.items.setdefault(item, row["id"])) != row["id"]:
+            yield f"it is a twin of {twin}"
+
+
+def _count_problems(
+    folder: Path, name: str, source: dict[str, Any], counts: Counter[tuple[str, str]]
+) -> Iterator[str]:
+    stated = {"clean": source["clean"], "hallucinated": source["hallucinated"], **source["splits"]}
+    for key, count in stated.items():
+        if counts[name, key] != count:
+            yield f"{name}: the manifest counts {count} {key} rows, the files {counts[name, key]}"
+    try:
+        rejected = pq.read_metadata(folder / "rejections" / f"{name}.parquet").num_rows
+    except (pa.ArrowException, OSError):
+        rejected = 0
+    if source["read"] != source["kept"] + rejected:
+        yield f"{name}: {source['read']} were read, but {source['kept']} kept and {rejected} rejected"
+
+
+def _card_problems(folder: Path) -> Iterator[str]:
+    try:
+        header = yaml.safe_load((folder / "README.md").read_text("utf-8").split("\n---\n")[0])
+        entries = [entry for config in header["configs"] for entry in config["data_files"]]
+        patterns = {(entry["split"], path) for entry in entries for path in entry["path"]}
+    except (OSError, ValueError, KeyError, TypeError, yaml.YAMLError):
+        yield "README.md is missing, or its header does not list the data files"
+        return
+    shards = (SHARD.fullmatch(path.relative_to(folder).as_posix()) for path in data_files(folder))
+    wanted = {(shard[2], f"data/{shard[1]}/{shard[2]}-*.parquet") for shard in shards if shard}
+    for split, pattern in sorted(patterns ^ wanted):
+        yield f"README.md and the data files disagree on {pattern} as split {split}"

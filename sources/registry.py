@@ -1,0 +1,35 @@
+"""The source kinds that a config can name."""
+
+import importlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from spansmith.pipeline.records import Gold, Rejected
+from spansmith.pipeline.section import Section
+from spansmith.sources.base import Reading
+
+# Each module has `Options` and `read`. It is imported only when a config uses it.
+KINDS = {
+    "swebench": "code.swebench",
+    "git": "code.git",
+    "tool_output": "tool_output",
+    "readme": "readme",
+    "wikipedia": "wikipedia",
+    "papers": "papers",
+    "qa": "qa",
+    "ragtruth": "labelled.ragtruth",
+    "psiloqa": "labelled.psiloqa",
+    "custom": "custom",
+}
+
+
+@dataclass(frozen=True)
+class Adapter:
+    options: type[Section]
+    read: Callable[[Any, Reading], Iterator[Gold | Rejected]]
+
+
+def adapter(kind: str) -> Adapter:
+    module = importlib.import_module(f"spansmith.sources.{KINDS[kind]}")
+    return Adapter(module.Options, module.read)
