@@ -108,7 +108,7 @@ def _unwrap(row: dict[str, Any] | BadRow, line: int) -> Iterator[Record]:
 
 def _as_row(value: Any, source: str = "") -> dict[str, Any] | BadRow:
     if not isinstance(value, dict):
-        return BadRow(f"a row must be a JSON object, not {json.dumps(value)[:40]}")
+        return BadRow(f"a row must be a JSON object, not {type(value).__name__}")
     if _is_too_deep(value):
         return BadRow(_TOO_DEEP)
     if "\\" in source and _SURROGATE_ESCAPE.search(source):

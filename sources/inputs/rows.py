@@ -6,6 +6,7 @@ import logging
 import math
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from spansmith.sources.inputs.hub import read_hub
 from spansmith.sources.inputs.json_files import read_json
 from spansmith.sources.inputs.records import BadRow, Record, column_name
 from spansmith.sources.inputs.splits import split_named, splits_of_files
+from spansmith.sources.inputs.squad import flatten_squad, with_first_answer
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +35,10 @@ class InputRow:
     name: str  # the file's relative path, or the Hub id
     file: Path | None = None
     split: Split | None = None
+
+    @property
+    def is_from_table(self) -> bool:
+        return self.file is not None and files.suffix_of(self.file) in (".csv", ".tsv", ".xlsx")
 
     def text(self, *names: str) -> str:
         """The first of these fields that is not blank, as text."""
@@ -71,20 +77,26 @@ def read_rows(
     options: SourceOptions, text_suffixes: Collection[str] = ()
 ) -> Iterator[InputRow | Rejected]:
     """A source's rows, lazily. A file with one of `text_suffixes` is one row, with a `text`."""
-    columns = {column_name(ours): theirs for ours, theirs in options.columns.items()}
-    raw = _raw_rows(options, text_suffixes)
-    unknown_splits: set[str] = set()
-    for row in _with_columns_checked(raw, columns):
-        if isinstance(row, Rejected):
-            yield row
-            continue
-        fields = row.fields | {ours: _look_up(row.fields, path) for ours, path in columns.items()}
-        stated = as_text(fields.get("split")).strip()
-        split = split_named(stated) if stated else None
-        if stated and not split and stated not in unknown_splits:
-            unknown_splits.add(stated)
-            log.warning("%s: ignoring split %r: not train, validation or test", row.where, stated)
-        yield InputRow(fields, row.where, row.name, row.file, split or row.split)
+    for row in _with_columns_checked(_raw_rows(options, text_suffixes), options.columns):
+        yield row if isinstance(row, Rejected) else row_from(row, options)
+
+
+def row_from(raw: InputRow, options: SourceOptions) -> InputRow:
+    """A row as it was written, with its names made plain and `columns` and `split` applied."""
+    fields = _renamed(raw.fields)
+    fields |= {column_name(ours): _look_up(fields, path) for ours, path in options.columns.items()}
+    stated = as_text(fields.get("split")).strip()
+    split = _stated_split(stated) if stated else None
+    return InputRow(fields, raw.where, raw.name, raw.file, split or raw.split)
+
+
+@lru_cache(maxsize=256)
+def _stated_split(name: str) -> Split | None:
+    """Cached, so that each name is warned of once."""
+    split = split_named(name)
+    if split is None:
+        log.warning("Ignoring the input's split %r: it is not train, validation or test.", name)
+    return split
 
 
 def _raw_rows(
@@ -93,18 +105,18 @@ def _raw_rows(
     if options.path is None:
         name = str(options.hub)
         for place, split, fields in read_hub(options):
-            yield InputRow(_renamed(fields), f"{name}/{place}", name, None, split)
+            yield InputRow(with_first_answer(fields), f"{name}/{place}", name, None, split)
         return
     found = files.find_files(options.path, {*ROW_SUFFIXES, *text_suffixes})
     splits = splits_of_files(n for n in found if files.suffix_of(found[n]) not in text_suffixes)
     for name, path in found.items():
         try:
-            for line, record in _records(path, options, text_suffixes):
+            for line, record in flatten_squad(_records(path, options, text_suffixes)):
                 where = f"{name}:{line}"
                 if isinstance(record, BadRow):
                     yield Rejected(where, "read", "bad_row", f"{where}: {record.cause}")
                 else:
-                    yield InputRow(_renamed(record), where, name, path, splits.get(name))
+                    yield InputRow(record, where, name, path, splits.get(name))
         except files.BadFile as error:
             yield Rejected(name, "read", "bad_file", f"{name}: {error}")
         except files.READ_ERRORS as error:
@@ -128,7 +140,7 @@ def _records(
 
 
 def _renamed(fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {column_name(name): value for name, value in fields.items()}
+    return {column_name(str(name)): value for name, value in fields.items()}
 
 
 def _look_up(fields: Mapping[str, Any], path: str) -> Any:
@@ -154,7 +166,7 @@ def _with_columns_checked(
     for row in islice(rows, _MAPPED_COLUMN_WITHIN if unseen else 0):
         held.append(row)
         if isinstance(row, InputRow):
-            names.update(dict.fromkeys(row.fields))
+            names.update(dict.fromkeys(_renamed(row.fields)))
             unseen = {
                 ours: path
                 for ours, path in unseen.items()

@@ -1,0 +1,43 @@
+"""SQuAD's nested articles, as one flat row a question."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from spansmith.sources.inputs.records import BadRow, Record
+
+
+def flatten_squad(records: Iterator[Record]) -> Iterator[Record]:
+    """Other rows pass through unchanged."""
+    for place, record in records:
+        paragraphs = _objects(record, "paragraphs")
+        if isinstance(record, BadRow) or not any("qas" in paragraph for paragraph in paragraphs):
+            yield place, with_first_answer(record) if isinstance(record, dict) else record
+            continue
+        for p, paragraph in enumerate(paragraphs):
+            shared = {"title": record.get("title"), "context": paragraph.get("context")}
+            for q, question in enumerate(_objects(paragraph, "qas")):
+                yield f"{place}.paragraphs[{p}].qas[{q}]", _with_answer(shared | question)
+
+
+def with_first_answer(row: dict[str, Any]) -> dict[str, Any]:
+    """On the Hub, SQuAD is flat already, but for `answers`: {"text": [], "answer_start": []}."""
+    answers = row.get("answers")
+    if "answer" in row or not isinstance(answers, dict) or "answer_start" not in answers:
+        return row
+    first = {key: part[0] for key, part in answers.items() if isinstance(part, list) and part}
+    return _with_answer(row | {"answers": [first] if first else []}) | {"answers": answers}
+
+
+def _with_answer(row: dict[str, Any]) -> dict[str, Any]:
+    answers = _objects(row, "answers")
+    first = answers[0] if answers else {}
+    return row | {
+        "answer": first.get("text"),
+        "answer_start": first.get("answer_start"),
+        "is_impossible": row.get("is_impossible", not answers),
+    }
+
+
+def _objects(parent: object, key: str) -> list[dict[str, Any]]:
+    items = parent.get(key) if isinstance(parent, dict) else None
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []

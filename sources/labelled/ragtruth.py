@@ -1,0 +1,140 @@
+"""RAGTruth: `response.jsonl` with `source_info.jsonl`, or rows that hold both."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from spansmith.pipeline.records import Gold, Rejected, Span
+from spansmith.pipeline.seeds import digest
+from spansmith.sources.base import Reading
+from spansmith.sources.inputs.facts import provenance
+from spansmith.sources.inputs.rows import InputRow, as_text, read_rows
+from spansmith.sources.labelled.common import BadLabels, LabelledOptions, UniqueIds, merged
+
+CREDIT = "RAGTruth (Niu et al. 2024); its source texts belong to their publishers"
+
+_TYPES = {
+    "evident conflict": ("contradiction", "unspecified"),
+    "subtle conflict": ("contradiction", "unspecified"),
+    "evident baseless info": ("unsupported_addition", "claim"),
+    "subtle baseless info": ("unsupported_addition", "elaboration"),
+}
+# RAGTruth's task -> our task type, and the request to show where the prompt is not given.
+_TASKS = {
+    "summary": ("summarization", "Summarize the article."),
+    "data2txt": ("data2text", "Write an overview of the business from its data."),
+}
+
+
+class Options(LabelledOptions):
+    pass
+
+
+@dataclass(frozen=True)
+class _Task:
+    question: str
+    context: str
+    task_type: str
+
+
+def read(options: Options, reading: Reading) -> Iterator[Gold | Rejected]:
+    tasks: dict[str, _Task] | None = None
+    unique = UniqueIds()
+    for row in read_rows(options):
+        if isinstance(row, Rejected):
+            yield row
+        elif row.text("response", "output"):
+            task: _Task | None = _task(row)
+            if not row.text("context", "source_info"):
+                tasks = _tasks_by_source(options) if tasks is None else tasks
+                task = tasks.get(row.text("source_id").strip())
+            yield _gold(row, task, options, unique)
+        elif not row.text("source_info"):
+            yield row.lacks("response")
+
+
+def _tasks_by_source(options: Options) -> dict[str, _Task]:
+    path = options.path
+    if path and path.is_file() and any(path.parent.glob("source_info.*")):
+        options = options.model_copy(update={"path": path.parent / "source_info.*"})
+    return {
+        row.text("source_id").strip(): _task(row)
+        for row in read_rows(options.model_copy(update={"columns": {}}))
+        if isinstance(row, InputRow) and row.text("source_info")
+    }
+
+
+def _task(row: InputRow) -> _Task:
+    task_type, request = _TASKS.get(row.text("task_type").strip().lower(), ("qa", ""))
+    source = row.fields.get("source_info")
+    if isinstance(source, dict) and "passages" in source:
+        return _Task(as_text(source.get("question")), as_text(source["passages"]).strip(), "qa")
+    # The prompt is an instruction, the source and a cue. The instruction may set a word limit.
+    shown = str(source).strip()
+    instruction, found, _ = row.text("prompt").partition(shown)
+    instruction = instruction.removeprefix("Instruction:").strip() if found else ""
+    question = row.text("query", "question") or instruction or request
+    return _Task(question, row.text("context", "source_info").strip(), task_type)
+
+
+def _gold(
+    row: InputRow, task: _Task | None, options: Options, unique: UniqueIds
+) -> Gold | Rejected:
+    source_id, model = row.text("source_id").strip(), row.text("model").strip()
+    answer = row.text("response", "output")
+    id = unique(row.text("id").strip() or f"{source_id or digest(answer)[:16]}-{model}", row)
+    if task is None:
+        detail = f"no source_info row has the source_id {source_id!r}; keep both files in `path`"
+        return row.reject("missing_source", detail, id)
+    labels = row.fields.get("labels", row.fields.get("hallucination_labels"))
+    if labels is None or labels == "":  # not labelled is not the same as clean
+        return row.lacks("labels", id)
+    try:
+        labels = _as_list(labels)
+        spans = merged((_span(label, answer) for label in labels), answer)
+    except BadLabels as error:
+        return row.reject("bad_labels", str(error), id)
+    metadata: dict[str, Any] = provenance(row, options, "MIT")
+    metadata |= {"credit": CREDIT, "labels_by": options.labels_by or "people"}
+    metadata["answer_by"] = model or "unknown"
+    if quality := row.text("quality"):
+        metadata["quality"] = quality
+    for flag in ("implicit_true", "due_to_null"):
+        if flagged := [_span(label, answer) for label in labels if label.get(flag) is True]:
+            metadata[flag] = [[span.start, span.end] for span in flagged]
+    return Gold(
+        id=id,
+        group=f"ragtruth:{source_id or digest(task.context)[:16]}",
+        context=task.context,
+        question=task.question,
+        answer=answer,
+        task_type=task.task_type,
+        language=options.language or "en",
+        split=row.split,
+        labels=spans,
+        metadata=metadata,
+    )
+
+
+def _as_list(labels: Any) -> list[dict[str, Any]]:
+    try:
+        labels = json.loads(labels) if isinstance(labels, str) else labels
+    except ValueError as error:
+        raise BadLabels(f"`labels` is not JSON: {error}") from error
+    if not isinstance(labels, list) or not all(isinstance(label, dict) for label in labels):
+        raise BadLabels("`labels` is not a list of objects")
+    return labels
+
+
+def _span(label: dict[str, Any], answer: str) -> Span:
+    try:
+        start, end = int(as_text(label.get("start"))), int(as_text(label.get("end")))
+    except ValueError as error:
+        raise BadLabels("a label has no whole numbers for `start` and `end`") from error
+    text = as_text(label.get("text"))
+    if text and answer[start:end] != text:
+        raise BadLabels(f"span {start}-{end} holds {answer[start:end][:60]!r}, not {text[:60]!r}")
+    kind = as_text(label.get("label_type")).strip().lower().replace("_", " ")
+    category, subcategory = _TYPES.get(kind, (None, None))
+    return Span(start, end, category, subcategory, as_text(label.get("meta")).strip())

@@ -1,0 +1,173 @@
+"""Your own rows of question, context and answer, and SQuAD files."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any, get_args
+
+from pydantic import field_validator
+
+from spansmith.pipeline.languages import language_named
+from spansmith.pipeline.records import Gold, Modality, Rejected, ToWrite
+from spansmith.pipeline.seeds import digest
+from spansmith.sources.base import Reading, SourceOptions
+from spansmith.sources.inputs.facts import IdsAcrossFiles, language_of, provenance
+from spansmith.sources.inputs.records import column_name
+from spansmith.sources.inputs.rows import InputRow, as_text, read_rows
+
+log = logging.getLogger(__name__)
+
+# The names that each part goes by; the first that a row has is read.
+NAMES = {
+    "question": ("question", "query", "user_input"),
+    "context": ("context", "contexts", "retrieved_contexts", "passage", "passages", "knowledge"),
+    "answer": (
+        "answer",
+        "gold_answer",
+        "right_answer",
+        "ground_truth",
+        "reference_answer",
+        "answers",
+        "response",
+    ),
+}
+_OPTIONAL = ("id", "group", "split", "modality", "code_language", "task_type", "language")
+_COPIED = ("title", "url", "credit")
+_MODALITIES: dict[str, Modality] = {name: name for name in get_args(Modality)}
+_TEXT_KEYS = ("text", "content", "page_content")
+
+
+class Options(SourceOptions):
+    modality: Modality = "prose"
+    """The modality of rows that state none."""
+    full_sentences: bool | None = None
+    """Have a bare answer, such as "308", written out as a sentence. By default, for SQuAD only."""
+
+    @field_validator("columns")
+    @classmethod
+    def _known_columns(cls, columns: dict[str, str]) -> dict[str, str]:
+        known = (*NAMES, *_OPTIONAL, *_COPIED, "license")
+        for ours in columns:
+            if column_name(ours) not in known:
+                raise ValueError(
+                    f"{ours!r} is not one of {', '.join(known)}; "
+                    "write our name first, as in {question: my_column}"
+                )
+        return columns
+
+
+def read(options: Options, reading: Reading) -> Iterator[Gold | Rejected]:
+    unique = None if options.path and options.path.is_file() else IdsAcrossFiles()
+    warned: set[str] = set()
+    for row in read_rows(options):
+        if isinstance(row, Rejected):
+            yield row
+            continue
+        gold = to_gold(row, options)
+        if isinstance(gold, Gold):
+            if row.name not in warned:
+                warned.add(row.name)
+                _warn_of_absent_columns(row)
+            if unique and (id := unique(gold.id, row)) != gold.id:
+                gold = replace(gold, id=id)
+        yield gold
+
+
+def to_gold(row: InputRow, options: Options) -> Gold | Rejected:
+    id = row.text("id").strip()
+    code_language = row.text("code_language").strip().lower()
+    stated = column_name(row.text("modality")) or ("code" if code_language else options.modality)
+    modality = _MODALITIES.get(stated)
+    if modality is None:
+        detail = f"modality {stated!r} is not one of {', '.join(_MODALITIES)}"
+        return row.reject("bad_row", detail, id)
+    if row.text("is_impossible").lower() == "true":
+        return row.reject("unanswerable", "the question is marked as having no answer", id)
+
+    asked, given, answered = (_value(row, names) for names in NAMES.values())
+    if isinstance(answered, list):  # several accepted answers
+        answered = answered[0] if answered else None
+    question, answer = _text(asked), _text(answered)
+    if question is None or answer is None:
+        part = "question" if question is None else "answer"
+        return row.reject("bad_row", f"`{part}` is not text; point `columns` at the text", id)
+    passages = _passages(given)
+    if not passages:
+        return row.lacks("context", id)
+    if modality != "code" and row.is_from_table:  # spaces around a cell's text are slips
+        question, answer, passages = question.strip(), answer.strip(), [*map(str.strip, passages)]
+    context = "\n\n".join(passages)
+
+    from_squad = "answer_start" in row.fields
+    article = row.text("title").replace("_", " ").strip() if from_squad else ""
+    metadata: dict[str, Any] = provenance(row, options)
+    metadata.update((name, row.text(name)) for name in _COPIED if row.text(name))
+    id = id or digest(question, context, answer)[:16]
+    expand = from_squad if options.full_sentences is None else options.full_sentences
+    if expand and question and answer and modality != "code" and (from_squad or _is_bare(answer)):
+        metadata["reference_answer"], answer = answer, ""
+    if answer:
+        metadata["answer_by"] = "input"
+    return Gold(
+        id=id,
+        group=row.text("group").strip() or article or f"context:{digest(context)[:16]}",
+        context=context,
+        question=question,
+        answer=answer,
+        modality=modality,
+        task_type=row.text("task_type").strip() or "qa",
+        language=language_of(row, options, _prose(question, answer, context, modality)),
+        code_language=language_named(code_language) or code_language or None,
+        split=row.split,
+        to_write=owed(question, answer),
+        passages=tuple(passages) if len(passages) > 1 else (),
+        metadata=metadata,
+    )
+
+
+def _value(row: InputRow, names: Iterable[str]) -> Any:
+    return next((row.fields[name] for name in names if name in row.fields), None)
+
+
+def _text(value: Any) -> str | None:
+    """None for a structure that holds no plain text."""
+    if isinstance(value, dict):
+        value = next((value[key] for key in _TEXT_KEYS if key in value), value)
+    if isinstance(value, dict | list):
+        return None
+    text = as_text(value)
+    return "" if text.isspace() else text
+
+
+def _passages(given: Any) -> list[str]:
+    """Structured data is a context too: it stays JSON."""
+    parts = given if isinstance(given, list) else [given]
+    texts = (as_text(part) if (text := _text(part)) is None else text for part in parts)
+    return [text for text in texts if text]
+
+
+def _is_bare(answer: str) -> bool:
+    return len(answer.split()) <= 3 or not answer.rstrip().endswith(tuple(".!?。！？।؟"))
+
+
+def _prose(question: str, answer: str, context: str, modality: Modality) -> str:
+    """The text to tell the language by. The context counts only where the rest is too short."""
+    if modality == "code":
+        return question
+    said = f"{question} {answer}"
+    return said if len(said) >= 80 or modality == "tool_output" else f"{said} {context[:200]}"
+
+
+def owed(question: str, answer: str) -> ToWrite:
+    return "nothing" if answer else "answer" if question else "question_and_answer"
+
+
+def _warn_of_absent_columns(row: InputRow) -> None:
+    for part in ("question", "answer"):
+        if row.fields.keys().isdisjoint(NAMES[part]):
+            log.warning(
+                "%s has no `%s` among its fields (%s). If one of them is, name it under `columns`.",
+                row.where,
+                part,
+                ", ".join(row.fields),
+            )
