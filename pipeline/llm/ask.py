@@ -16,6 +16,10 @@ from spansmith import prompts
 from spansmith.pipeline.llm.models import Model
 from spansmith.pipeline.seeds import digest
 
+# "unanswered" comes only with `skip_unanswered`, and is never stored.
+Finish = Literal["stop", "cut_off", "refused", "overflow", "unanswered"]
+KEY_LENGTH = 32
+
 
 @dataclass(frozen=True)
 class Request:
@@ -33,11 +37,12 @@ class Reply:
     """A model's last word on a request. Outages are never replies: the engine retries or stops."""
 
     text: str
-    finish: Literal["stop", "cut_off", "refused", "overflow"] = "stop"
+    finish: Finish = "stop"
     max_tokens: int = 0  # the room it was given
     prompt_tokens: int = 0
     completion_tokens: int = 0
     cached_tokens: int = 0
+    context_window: int = 0  # as the config gave it then; 0 where it gave none
 
 
 @dataclass(frozen=True)
@@ -87,19 +92,19 @@ class Asker:
         """Replies to independent requests, which are sent at the same time."""
         calls = [self.bind(request) for request in requests]
         missing = {call.key: call for call in calls if not self._answered(call)}
+        self.used.update((call.key, call) for call in calls if call.key not in missing)
         if missing:
             raise Pending(list(missing.values()))
-        self.used.update((call.key, call) for call in calls)
         return [self.replies[call.key] for call in calls]
 
     def bind(self, request: Request) -> Call:
         """The key leaves out URLs, limits and the token cap: they do not change a whole reply."""
         role = self._serving(request.role)
         model = self.models[role]
-        temperature = request.temperature if model.temperature is None else model.temperature
-        options = json.dumps([request.schema, float(temperature), model.extra_body], sort_keys=True)
+        sampling = [request.schema, temperature_of(request, model), model.extra_body]
+        options = json.dumps(sampling, sort_keys=True)
         key = digest(model.name, request.system, request.user, options, request.attempt, self.roll)
-        return Call(key, role, request)
+        return Call(key[:KEY_LENGTH], role, request)
 
     def _serving(self, role: str) -> str:
         keys = (f"{self.scope}/{role}", f"{self.scope}/default", role)
@@ -110,6 +115,16 @@ class Asker:
         return reply is not None and is_final(reply, self.models[call.role])
 
 
+def temperature_of(request: Request, model: Model) -> float:
+    return float(request.temperature if model.temperature is None else model.temperature)
+
+
 def is_final(reply: Reply, model: Model) -> bool:
-    """A reply that was cut off is asked for again once the model has more room."""
-    return reply.finish != "cut_off" or reply.max_tokens >= model.max_tokens
+    """A request that lacked room is made again once the config gives it more."""
+    if reply.finish not in ("cut_off", "overflow"):
+        return True
+    if (model.context_window or 0) > reply.context_window:
+        return False
+    if reply.finish == "cut_off":
+        return model.max_tokens <= reply.max_tokens
+    return model.max_tokens >= reply.max_tokens  # a lower cap leaves more room for the prompt

@@ -13,22 +13,26 @@ from spansmith.pipeline.records import Rejection
 _UNFINISHED = {
     "cut_off": "the reply was cut off; raise the model's max_tokens",
     "refused": "the model refused",
-    "overflow": "the prompt does not fit the model's context window",
+    "overflow": "the prompt does not fit the model's context window; enlarge it on the server "
+    "and give its size as the model's context_window",
+    "unanswered": "the server kept failing on this request; the next run tries it again",
 }
+# A thought is skipped only between objects: inside a JSON string, "<think>" is text.
+_THOUGHT_OR_OBJECT = re.compile(r"(?s)<think>.*?(?:</think>|\Z)|\{")
 
 
 def json_objects(text: str) -> Iterator[dict[str, Any]]:
     """The outermost JSON objects outside <think>, in order."""
-    text = re.sub(r"(?s)<think>.*?(</think>|\Z)", "", text)
     decoder = json.JSONDecoder(strict=False)
-    position = text.find("{")
-    while position >= 0:
-        try:
-            found, end = decoder.raw_decode(text, position)
+    position = 0
+    while match := _THOUGHT_OR_OBJECT.search(text, position):
+        position = match.end()
+        if match[0] == "{":
+            try:
+                found, position = decoder.raw_decode(text, match.start())
+            except (ValueError, RecursionError):
+                continue
             yield found
-        except (ValueError, RecursionError):
-            end = position + 1
-        position = text.find("{", end)
 
 
 def parse_reply(reply: Reply, schema: dict[str, Any]) -> dict[str, Any] | Rejection:

@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Generic, Literal, TypeVar
 
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+
+from spansmith.pipeline.llm.budget import Usage as Usage
 from spansmith.pipeline.section import Section
 
 T = TypeVar("T")
@@ -14,8 +17,14 @@ class RunOptions(Section):
 
     executor: Literal["local", "ray"] = "local"
     """Where the CPU work runs."""
-    workers: int | None = None
-    """Worker processes: one a core by default, and 0 for none."""
+    ray_address: str | None = None
+    """The Ray cluster to join. By default RAY_ADDRESS, a cluster running here, or a new one."""
+    workers: NonNegativeInt | None = None
+    """Worker processes; 0 for none. By default one a core, up to 8, once a job proves large."""
+    token_budget: PositiveInt | None = None
+    """Stop, to be resumed, once this run has spent so many prompt and reply tokens."""
+    cost_budget: PositiveFloat | None = None
+    """Stop, to be resumed, once this run has cost so much at the models' `price`."""
     batch: bool = False
     """Write pending requests as batch files instead of sending them."""
 
@@ -25,13 +34,6 @@ class Task(Generic[T]):
     id: str
     payload: T
     roll: int = 0
-
-
-@dataclass
-class Usage:
-    requests: int = 0
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
 
 
 @dataclass(frozen=True)

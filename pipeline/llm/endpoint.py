@@ -1,0 +1,137 @@
+"""One URL of a model: the HTTP call, and how the server has been doing."""
+
+import asyncio
+import math
+import time
+from collections.abc import Mapping, Set
+from dataclasses import replace
+from email.utils import parsedate_to_datetime
+
+import aiohttp
+import httpx2
+import openai
+
+from spansmith.pipeline.llm.ask import Reply, Request
+from spansmith.pipeline.llm.bodies import chat_body, encode
+from spansmith.pipeline.llm.keys import is_hosted_by, is_local, read_key, scrub_error
+from spansmith.pipeline.llm.models import Model
+from spansmith.pipeline.llm.responses import Failure, decode, read_response
+from spansmith.pipeline.llm.tokens import guess_prompt_tokens, guess_tokens, was_truncated
+
+LONGEST_BACKOFF = 10
+
+
+def open_client(model: Model, url: str) -> openai.AsyncOpenAI:
+    client = openai.AsyncOpenAI(
+        base_url=url,
+        api_key=read_key(model, url) or "none",  # the SDK refuses an empty one
+        max_retries=0,
+        timeout=httpx2.Timeout(None, connect=10),
+        http_client=openai.DefaultAioHttpClient(
+            limits=httpx2.Limits(max_connections=model.concurrency),
+            follow_redirects=False,
+            trust_env=not is_local(url),  # a proxy cannot reach this machine's loopback
+        ),
+    )
+    if not is_hosted_by(url, "api.openai.com"):
+        client.organization = client.project = None  # the SDK takes them from the environment
+    return client
+
+
+class Endpoint:
+    def __init__(self, model: Model, url: str) -> None:
+        self.url = url
+        self.in_flight = 0
+        self.quirks: set[str] = set()
+        self.resting_until = 0.0
+        self.bad_rounds = 0  # failures in a row, where those in flight together count once
+        self._failed_at = 0.0
+        self._model = model
+        self._key = read_key(model, url)
+        self._client = open_client(model, url)
+
+    async def send(self, request: Request, quirks: Set[str]) -> Reply:
+        """One try. Raises `Failure`."""
+        started = time.monotonic()
+        self.in_flight += 1
+        try:
+            reply = await self._exchange(encode(chat_body(request, self._model, quirks, self.url)))
+        except Failure as failure:
+            self._rest(failure, started)
+            raise
+        finally:
+            self.in_flight -= 1
+        self.bad_rounds = 0
+        return self._completed(reply, request)
+
+    def is_fit(self) -> bool:
+        """After its rest, a server that keeps failing is tried with one request at a time."""
+        on_trial = self.bad_rounds > 1 and self.in_flight > 0
+        return not on_trial and self.resting_until <= time.monotonic()
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def _exchange(self, content: bytes) -> Reply:
+        try:
+            # The SDK's own timeout is per read, which a trickling reply outlives.
+            async with asyncio.timeout(self._model.timeout):
+                # Ready bytes skip the typed transform, which costs more than the rest of the call.
+                response = await self._client.post(
+                    "/chat/completions", cast_to=httpx2.Response, content=content
+                )
+        except openai.APIStatusError as error:
+            response = error.response
+        except TimeoutError:
+            late = f"no reply within the model's timeout of {self._model.timeout:g} s"
+            raise Failure("passing", late) from None
+        except (openai.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError) as error:
+            raise self._connection_failure(error) from None
+        try:
+            return read_response(response.status_code, decode(response.content), self._key)
+        except Failure as failure:
+            failure.retry_after = retry_after(response.headers)
+            raise
+
+    def _connection_failure(self, error: BaseException) -> Failure:
+        while error.__cause__ and not isinstance(error, aiohttp.ClientError):
+            error = error.__cause__
+        refused = isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError)
+        said = scrub_error(str(error), self._key)[:300] or type(error).__name__
+        return Failure("unreachable" if refused else "passing", said)
+
+    def _rest(self, failure: Failure, started: float) -> None:
+        now = time.monotonic()
+        rest = failure.retry_after
+        if failure.kind in ("passing", "unreachable", "busy") and started >= self._failed_at:
+            self.bad_rounds += 1
+            self._failed_at = now
+            if self.bad_rounds > 1:
+                rest = max(rest, min(LONGEST_BACKOFF, 0.02 * 2 ** min(self.bad_rounds, 10)))
+        self.resting_until = max(self.resting_until, now + rest)
+
+    def _completed(self, reply: Reply, request: Request) -> Reply:
+        if was_truncated(request, reply.prompt_tokens):
+            reply = replace(reply, text="", finish="overflow")
+        elif reply.text and not reply.prompt_tokens:  # budgets must hold without reported usage
+            reply = replace(
+                reply,
+                prompt_tokens=guess_prompt_tokens(request),
+                completion_tokens=guess_tokens(reply.text),
+            )
+        window = self._model.context_window or 0
+        return replace(reply, max_tokens=self._model.max_tokens, context_window=window)
+
+
+def retry_after(headers: Mapping[str, str]) -> float:
+    """The seconds that a server asks for, given as milliseconds, seconds or a date."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        try:
+            seconds = float(headers[name]) * unit
+        except (KeyError, ValueError):
+            continue
+        return max(0, seconds) if math.isfinite(seconds) else 0
+    try:
+        return max(0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+    except (KeyError, ValueError):
+        return 0

@@ -1,0 +1,45 @@
+"""The unit of CPU work, which is the same in this process, a worker and a Ray node."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from spansmith.pipeline.llm.ask import Asker, Call, Pending, Reply
+from spansmith.pipeline.llm.models import Model
+from spansmith.pipeline.run.tasks import Task
+
+Shard = list[tuple[Task[Any], dict[str, Reply]]]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One pass over one task: its result, or the calls that it lacks replies to."""
+
+    result: Any
+    missing: tuple[Call, ...]
+    used: dict[str, str]  # the stage of each reply that it read, by key
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Runner:
+    work: Callable[[Any, Asker], Any]
+    models: Mapping[str, Model]
+
+    def __call__(self, shard: Shard) -> list[Outcome]:
+        return [self._run(task, replies) for task, replies in shard]
+
+    def _run(self, task: Task[Any], replies: dict[str, Reply]) -> Outcome:
+        started = time.thread_time()
+        ask = Asker(self.models, replies, task.roll)
+        missing: tuple[Call, ...] = ()
+        try:
+            result = self.work(task.payload, ask)
+        except Pending as pending:
+            result, missing = None, pending.calls
+        except Exception as error:
+            error.add_note(f"While working on {task.id}")
+            raise
+        used = {key: call.request.stage for key, call in ask.used.items()}
+        return Outcome(result, missing, used, time.thread_time() - started)

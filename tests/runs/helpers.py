@@ -1,0 +1,43 @@
+from spansmith.pipeline.llm.ask import Request
+from spansmith.pipeline.llm.models import Model
+from spansmith.pipeline.run.engine import run_tasks
+from spansmith.pipeline.run.tasks import RunOptions, Task
+
+
+def ask_once(text, ask):
+    return ask(Request("default", "first", "Be brief.", text))
+
+
+def ask_twice(text, ask):
+    first = ask(Request("writer", "first", "Be brief.", text)).text
+    return ask(Request("verifier", "second", "Be brief.", f"{first}!")).text
+
+
+def said(body):
+    return body["messages"][-1]["content"]
+
+
+def shout(body):
+    return said(body).upper()
+
+
+def model_at(*servers, **fields):
+    return Model(name="m", base_url=tuple(server.base_url for server in servers), **fields)
+
+
+def run(folder, model, texts, work=ask_once, **options):
+    """The result of `work` for each text, which is also its task's id."""
+    results = {}
+    run_tasks(
+        work,
+        (Task(text, text) for text in texts),
+        lambda done: results.update({done.id: done.result}),
+        models=model if isinstance(model, dict) else {"default": model},
+        cache=folder / ".cache",
+        options=RunOptions(**options),
+    )
+    return results
+
+
+def items(count):
+    return [f"item {number}" for number in range(count)]
