@@ -1,0 +1,116 @@
+"""Tool output: Squeez rows, agent trajectories, chat logs and plain logs."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from pydantic import Field
+
+from spansmith.pipeline.records import Gold, Rejected
+from spansmith.pipeline.seeds import digest
+from spansmith.sources.base import Reading, SourceOptions
+from spansmith.sources.inputs.facts import language_of, provenance
+from spansmith.sources.inputs.rows import InputRow, read_rows
+from spansmith.sources.tool_output.cleaning import as_displayed, is_boilerplate, without_harness
+from spansmith.sources.tool_output.cutting import cut
+from spansmith.sources.tool_output.observation import Observation
+from spansmith.sources.tool_output.plain import LOG_SUFFIXES
+from spansmith.sources.tool_output.runs import Run, RunReader
+from spansmith.sources.tool_output.secrets import mask
+from spansmith.sources.tool_output.squeez import BadSpans
+
+_COMMAND_CHARS = 2000
+
+
+class Options(SourceOptions):
+    max_output_chars: int = Field(default=6000, ge=500)
+    """Longer output is cut around its relevant lines."""
+
+
+def read(options: Options, reading: Reading) -> Iterator[Gold | Rejected]:
+    for item in _read(options):
+        if isinstance(item, Rejected):
+            yield replace(item, id=mask(item.id), detail=mask(item.detail))
+        else:
+            yield item
+
+
+def _read(options: Options) -> Iterator[Gold | Rejected]:
+    reader = RunReader(options.max_output_chars)
+    for row in read_rows(options, LOG_SUFFIXES):
+        if isinstance(row, Rejected):
+            yield row
+            continue
+        try:
+            run = reader.read(row)
+        except BadSpans as error:
+            yield row.reject("bad_row", str(error))
+            continue
+        if run is None:
+            yield row.reject(
+                "no_tool_output",
+                f"no tool result among the fields ({', '.join(row.fields)}); expected a "
+                "trajectory, `messages` with tool results, or `command` and `output`",
+            )
+            continue
+        for step, seen in run.steps:
+            yield _gold(_cleaned(seen), step, run, row, options)
+
+
+def _cleaned(seen: Observation) -> Observation:
+    """Masking comes before any cut, which could leave half a secret that no pattern knows."""
+    seen = replace(seen, command=as_displayed(seen.command))
+    if not seen.relevant:  # where lines are referred to by number, none may be removed
+        seen = without_harness(seen)
+    return replace(
+        seen,
+        command=mask(seen.command),
+        output=mask(as_displayed(seen.output)).rstrip(),
+        query=mask(as_displayed(seen.query)),
+        tool=mask(seen.tool),
+    )
+
+
+def _gold(
+    seen: Observation, step: int, run: Run, row: InputRow, options: Options
+) -> Gold | Rejected:
+    # The hash tells apart several runs on one instance, and several queries on one output.
+    id = f"{_name(run.name)}/{step}-{digest(seen.command, seen.output, seen.query)[:8]}"
+    if not seen.output:
+        return row.reject("empty_output", f"step {step} printed nothing", id)
+    if is_boilerplate(seen.output):
+        return row.reject("boilerplate", f"step {step} has only the harness's own message", id)
+    if seen.relevant == ():
+        return row.reject("unanswerable", "the row marks no line as relevant to its query", id)
+    output, evidence = cut(seen.output.split("\n"), options.max_output_chars, seen.relevant or ())
+    command, _ = cut(seen.command.split("\n"), _COMMAND_CHARS)
+    facts = provenance(row, options) | {"command": command, "tool": seen.tool}
+    metadata: dict[str, Any] = {key: mask(value) for key, value in facts.items() if value}
+    if seen.exit_code is not None:
+        metadata["exit_code"] = seen.exit_code
+    return Gold(
+        id=id,
+        group=_name(run.group),
+        context=_context(seen, command, output),
+        question=seen.query,
+        modality="tool_output",
+        language=language_of(row, options, seen.query) if seen.query else options.language or "en",
+        split=row.split,
+        to_write="answer" if seen.query else "question_and_answer",
+        evidence=evidence,
+        metadata=metadata,
+    )
+
+
+def _name(name: str) -> str:
+    """Masked, yet two people's sessions stay two groups."""
+    masked = mask(name)
+    return name if masked == name else f"{masked}-{digest(name)[:6]}"
+
+
+def _context(seen: Observation, command: str, output: str) -> str:
+    called = f"$ {command}" if command and seen.in_shell else f"Tool: {command or seen.tool}"
+    lines = [called, output] if command or seen.tool else [output]
+    if seen.exit_code is not None:
+        lines.append(f"[exit code {seen.exit_code}]")
+    return "\n".join(lines)

@@ -1,0 +1,103 @@
+"""From what a log holds to what the tool printed."""
+
+import json
+import re
+from dataclasses import replace
+
+from spansmith.sources.tool_output.observation import Observation
+
+_ESCAPE = re.compile(
+    r"""\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?   # titles and links
+      | (?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]       # colours and cursor moves
+      | \x1b[ -/]*[0-~]""",
+    re.VERBOSE,
+)
+_OVERSTRUCK = re.compile(r"[^\n\x08]\x08")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
+
+_EXIT_CODE = re.compile(
+    r"\A<returncode>(-?\d+)</returncode>\n?|\[(?:Command finished|The command completed) "
+    r"with exit code (-?\d+)\.?\]"
+)
+_MINI_SWE_AGENT = re.compile(
+    r"(?s)\A(?:The last command <command>.*?timed out.*?)?<output>\n?(?P<whole>.*)</output>"
+    r"|<output_head>\n?(?P<head>.*)</output_head>.*?<output_tail>\n?(?P<tail>.*)</output_tail>"
+)
+# What harnesses add around a tool's own words: advice to the agent, prompts, status lines.
+_ADDITIONS = re.compile(
+    r"""\A(?:OBSERVATION:|EXECUTION\ RESULT\ of\ \[\w+\]:)\s*?\n
+      | \[(?:Python\ [Ii]nterpreter|Current\ working\ directory):\ [^\]\n]*\]
+      | ^\w+@[\w-]+:[^\n]*\ [#$]\ ?$
+      | ^\((?:Open\ file|Current\ directory):\ [^\n]*\)$ | ^bash-\$\ ?$
+      | ^(?:File\ updated\.\ |Text\ replaced\.\ )?(?:Please\ r|R)eview\ the\ changes\ and\ make\ sure
+        (?s:.{0,150}?)if\ necessary\.
+      | ^Your\ changes\ have\ NOT\ been\ applied\.(?s:.{0,500}?)lead\ to\ the\ same\ error\.
+      | (?<=syntax\ error\(s\)\.)\ Please\ [^\n]*
+      | <system-reminder>(?s:.{0,5000}?)</system-reminder>""",
+    re.VERBOSE | re.MULTILINE,
+)
+_BOILERPLATE = re.compile(
+    r"""File\ created\ successfully\ at:\ .*
+      | The\ file\ \S+\ has\ been\ (?:updated|edited)(?:\ successfully)?\.
+      | \[File:\ .*\ \([01]\ lines\ total\)\]\s*(?:1:)?
+      | Your\ command\ ran\ successfully\ and\ did\ not\ produce\ any\ output\.
+      | ERROR:\n(?:Invalid\ `|The\ `|Parameter\ `|No\ replacement\ was\ performed)(?s:.*)
+      | <tool_use_error>(?s:.*)
+      | (?:The\ user\ doesn't\ want\ to\ proceed|Todos\ have\ been\ modified)(?s:.*)
+      | \(?[Nn]o\ (?:output|content)\)? | Your\ thought\ has\ been\ logged\. | (?i:ok|done|null)\.?""",
+    re.VERBOSE,
+)
+
+
+def as_displayed(text: str) -> str:
+    """The text that a terminal is left showing. Lines keep their numbers."""
+    text = _OVERSTRUCK.sub("", _ESCAPE.sub("", text))
+    # A progress bar redraws its line after each carriage return.
+    lines = (line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
+    return _CONTROL.sub("", "\n".join(lines))
+
+
+def without_harness(seen: Observation) -> Observation:
+    output, exit_code = _from_json(seen.output, seen.exit_code)
+    output = as_displayed(output)
+    if found := _EXIT_CODE.search(output):
+        output, exit_code = _EXIT_CODE.sub("", output), int(found[1] or found[2])
+    if output.startswith(("<output>", "<warning>", "The last command <command>")):
+        output = _inside_tags(output)
+    output = _ADDITIONS.sub("", output).lstrip("\n")
+    if seen.command and (output + "\n").startswith(seen.command + "\n"):  # the terminal's echo
+        output = output.removeprefix(seen.command).lstrip("\n")
+    return replace(seen, output=output.rstrip(), exit_code=exit_code)
+
+
+def _from_json(output: str, exit_code: int | None) -> tuple[str, int | None]:
+    """Some shell tools answer with {"output": ..., "returncode": 0}. Other JSON is the output."""
+    try:
+        result = json.loads(output) if output.startswith("{") else None
+    except (ValueError, RecursionError):
+        result = None
+    if not isinstance(result, dict):
+        return output, exit_code
+    status = result["metadata"] if isinstance(result.get("metadata"), dict) else result
+    code = status.get("exit_code", status.get("returncode"))
+    streams = [result[key] for key in ("output", "stdout", "stderr") if key in result]
+    if isinstance(code, int) and streams and all(isinstance(text, str) for text in streams):
+        return "\n".join(text.rstrip("\n") for text in streams if text), code
+    return output, exit_code
+
+
+def _inside_tags(output: str) -> str:
+    found = _MINI_SWE_AGENT.search(output)
+    if not found:
+        return output
+    if found["head"] is None:
+        timed_out = output.startswith("The last command") and found["whole"].strip()
+        return found["whole"].rstrip() + ("\n[timed out]" if timed_out else "")
+    # The harness cut in mid-line, and half a line misleads.
+    head = found["head"].removesuffix("\n").rpartition("\n")[0] or found["head"]
+    tail = found["tail"].partition("\n")[2] or found["tail"]
+    return f"{head}\n[... lines omitted ...]\n{tail}"
+
+
+def is_boilerplate(output: str) -> bool:
+    return bool(_BOILERPLATE.fullmatch(output.strip()))

@@ -1,0 +1,29 @@
+"""Plain logs: a terminal session command by command, and any other log piece by piece."""
+
+import re
+from collections.abc import Iterator
+
+from spansmith.sources.tool_output.cleaning import as_displayed
+from spansmith.sources.tool_output.observation import Observation
+from spansmith.sources.tool_output.secrets import mask
+
+LOG_SUFFIXES = (".log", ".out", ".txt")
+
+_PROMPT = re.compile(r"(?m)^(?:\(\S+\) )?(?:[\w.-]+@[\w.-]+:\S*[$#]|\$) (\S.*)\n?")
+
+
+def split_log(text: str, limit: int) -> Iterator[Observation]:
+    # Masked whole, since a private key may straddle two pieces.
+    before, *session = _PROMPT.split(mask(as_displayed(text)))
+    piece: list[str] = []
+    size = 0
+    for line in before.splitlines(keepends=True):
+        if piece and size + len(line) > limit:
+            yield Observation("", "".join(piece))
+            piece, size = [], 0
+        piece.append(line)
+        size += len(line)
+    if not session or "".join(piece).strip():
+        yield Observation("", "".join(piece))
+    for command, output in zip(session[::2], session[1::2], strict=True):
+        yield Observation(command.strip(), output)

@@ -1,0 +1,96 @@
+"""Rows that hold one output each: both shapes of Squeez, and plain `command`, `output` tables."""
+
+import json
+import re
+from typing import Any
+
+from spansmith.sources.inputs.rows import InputRow, as_text
+from spansmith.sources.tool_output.cleaning import as_displayed
+from spansmith.sources.tool_output.observation import Observation
+
+
+class BadSpans(Exception):
+    """The lines that a row calls relevant are not in its output."""
+
+
+def squeez_observation(row: InputRow) -> Observation | None:
+    """None for a row of another shape."""
+    if "<tool_output>" in row.text("prompt"):
+        return _from_prompt(row)
+    if "tool_output" not in row.fields and not {"command", "output"} <= row.fields.keys():
+        return None
+    output = row.text("tool_output", "output")
+    relevant = None
+    if row.text("is_irrelevant").lower() == "true":
+        relevant = _in_spans([], output)
+    elif row.fields.get("gold_spans") not in (None, ""):
+        relevant = _in_spans(row.fields["gold_spans"], output)
+    code = row.text("exit_code", "returncode").strip()
+    return Observation(
+        row.text("command").strip(),
+        output,
+        tool=row.text("tool_type", "tool"),
+        exit_code=int(code) if re.fullmatch(r"-?\d{1,10}", code) else None,
+        query=row.text("query", "question").strip(),
+        relevant=relevant,
+    )
+
+
+def squeez_metadata(row: InputRow) -> dict[str, Any]:
+    metadata = row.fields.get("metadata")
+    try:
+        metadata = json.loads(metadata) if isinstance(metadata, str) else metadata
+    except ValueError:
+        return {}
+    return metadata if isinstance(metadata, dict) else {}
+
+
+def _in_spans(spans: Any, output: str) -> tuple[int, ...]:
+    try:
+        spans = json.loads(spans) if isinstance(spans, str) else spans
+        ranges = [(int(span["start_line"]), int(span["end_line"])) for span in spans]
+    except (ValueError, TypeError, KeyError) as error:
+        raise BadSpans("`gold_spans` is not a list of start_line and end_line") from error
+    count = output.count("\n") + 1
+    for start, end in ranges:
+        if not 1 <= start <= end <= count:
+            raise BadSpans(f"lines {start}-{end} are outside the output's {count} lines")
+    return tuple(sorted({line for start, end in ranges for line in range(start - 1, end)}))
+
+
+def _from_prompt(row: InputRow) -> Observation:
+    # The system message may name the tags too.
+    prompt = row.text("prompt").split("<|im_start|>user", 1)[-1]
+    before, _, rest = prompt.partition("<tool_output>")
+    output = rest.rsplit("</tool_output>", 1)[0].strip("\r\n")
+    query = re.search(r"(?s)<query>(.*?)</query>", before)
+    response = row.text("response")
+    marked = re.search(r"(?s)<relevant_lines>(.*)</relevant_lines>", response)
+    return Observation(
+        "",
+        output,
+        tool=as_text(squeez_metadata(row).get("tool_type")),
+        query=query[1].strip() if query else "",
+        relevant=_find_lines(marked[1] if marked else response, output) if response else None,
+    )
+
+
+def _find_lines(quoted: str, output: str) -> tuple[int, ...]:
+    lines = [line.strip() for line in as_displayed(output).split("\n")]
+    wanted = [text for line in as_displayed(quoted).split("\n") if (text := line.strip())]
+    places: dict[str, list[int]] = {text: [] for text in wanted}
+    for number, line in enumerate(lines):
+        places.get(line, []).append(number)
+    for text, found in places.items():
+        if not found and not text.startswith("..."):  # quoted without its line number
+            found += [number for number, line in enumerate(lines) if line.endswith(text)]
+    choices = [places[text] for text in wanted if places[text]]
+    if wanted and not choices:
+        raise BadSpans("none of the relevant lines is in the output")
+    # A line that occurs often, such as "else:", is the one beside the rarer lines quoted with it.
+    chosen: dict[int, int] = {}
+    for index in sorted(range(len(choices)), key=lambda index: len(choices[index])):
+        near = min(chosen, key=lambda other: abs(other - index), default=None)
+        expected = 0 if near is None else chosen[near] + index - near
+        chosen[index] = min(choices[index], key=lambda number: abs(number - expected))
+    return tuple(sorted(set(chosen.values())))
