@@ -7,8 +7,11 @@ any review, so it holds whether or not a build has applied it yet.
 import json
 import logging
 import os
+import re
+from codecs import BOM_UTF8
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
@@ -29,6 +32,7 @@ FORMAT_VERSION = 1
 _PER_SPAN = ("on_changed_lines",)
 
 Decision = Literal["accept", "fix", "drop", "dispute", "undo"]
+Kind = Literal["person", "model"]
 
 
 class Opinion(BaseModel):
@@ -40,6 +44,7 @@ class Opinion(BaseModel):
     decision: Decision
     spans: tuple[Span, ...] = ()  # for "fix": all the row's spans as they should be
     note: str = ""
+    quotes: tuple[str, ...] = ()  # the evidence, from the context
 
     @property
     def outcome(self) -> tuple[object, ...]:
@@ -48,10 +53,10 @@ class Opinion(BaseModel):
 
 
 class Verdict(Opinion):
-    format_version: int = FORMAT_VERSION
+    format_version: int = Field(FORMAT_VERSION, le=FORMAT_VERSION)
     id: str
     content: str
-    kind: Literal["person", "model"]
+    kind: Kind
     at: str = ""
     passes: tuple[Opinion, ...] = ()  # what a model's verdict rests on
 
@@ -59,6 +64,11 @@ class Verdict(Opinion):
         head = {"format_version": self.format_version, "id": self.id}
         fields = head | self.model_dump(exclude_defaults=True)
         return json.dumps(fields, ensure_ascii=False).encode() + b"\n"
+
+
+def signed(opinion: Opinion, kind: Kind, row_id: str, content: str) -> Verdict:
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    return Verdict(**dict(opinion), id=row_id, content=content, kind=kind, at=now)
 
 
 def span_key(span: Span) -> tuple[int, int, str | None, str | None]:
@@ -90,7 +100,13 @@ def unreviewed(row: Row) -> Row:
 def content_hash(row: Row) -> str:
     row = unreviewed(row)
     labels = json.dumps([span_key(span) for span in spans_of(row)])
-    return digest(row["question"] or "", row["context"], row["answer"], labels)[:20]
+    texts = (row["question"] or "", row["context"], row["answer"])
+    return digest(*map(_as_stored, texts), labels)[:20]
+
+
+def _as_stored(text: str) -> str:
+    """Half a surrogate pair is replaced on its way into a Parquet file."""
+    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 
 def span_problem(row: Row, spans: Sequence[Span]) -> str | None:
@@ -142,21 +158,22 @@ class Verdicts:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.by_id: dict[str, list[Verdict]] = {}  # oldest first
-        self.order: list[Verdict] = []  # every line but the undo lines, oldest first
+        self.reads = 0  # goes up whenever someone else's changes are read
+        self._order: list[Verdict] = []  # undone ones too
         self._stamp: tuple[int, int] | None = None
         self._matched: set[str] = set()
         self._counts: dict[str, Counter[str]] = defaultdict(Counter)
 
-    def refresh(self) -> bool:
-        """Read the file again if someone else has changed it, and say whether they had."""
+    def refresh(self) -> None:
+        """Read the file again if someone else has changed it."""
         stamp = self._file_stamp()
         if stamp == self._stamp:
-            return False
+            return
         verdicts = _read(self.path) if stamp else []
-        self.by_id, self.order, self._stamp = {}, [], stamp
+        self.by_id, self._order, self._stamp = {}, [], stamp
+        self.reads += 1
         for verdict in verdicts:
             self._note(verdict)
-        return True
 
     def append(self, verdicts: Sequence[Verdict]) -> None:
         """Save verdicts for good. Other processes may be writing to the same file."""
@@ -181,6 +198,11 @@ class Verdicts:
                 latest.pop((verdict.kind, verdict.by), None)
                 latest[verdict.kind, verdict.by] = verdict
         return list(latest.values())
+
+    def newest_first(self) -> Iterator[Verdict]:
+        for verdict in reversed(self._order):
+            if any(kept is verdict for kept in self.by_id.get(verdict.id, ())):
+                yield verdict
 
     def apply(self, row: Row) -> Row | Rejection:
         """The row as its ruling verdict leaves it. The answer's text never changes."""
@@ -220,7 +242,7 @@ class Verdicts:
         stack = self.by_id.setdefault(verdict.id, [])
         if verdict.decision != "undo":
             stack.append(verdict)
-            self.order.append(verdict)
+            self._order.append(verdict)
             return
         author = (verdict.kind, verdict.by, verdict.content)
         own = [at for at, it in enumerate(stack) if (it.kind, it.by, it.content) == author]
@@ -251,18 +273,19 @@ def _read(path: Path) -> list[Verdict]:
             if _is_torn(line):
                 log.warning("%s:%d was cut off while it was written and is ignored.", path, number)
                 continue
-            try:
-                verdict = Verdict.model_validate_json(line.removeprefix(b"\xef\xbb\xbf"))
-            except ValidationError as error:
-                first = error.errors()[0]
-                cause = ": ".join([*map(str, first["loc"][:1]), first["msg"]])
-                raise SpansmithError(
-                    f"{path}:{number} is not a verdict ({cause}). Mend or delete the line."
-                ) from None
-            if verdict.format_version > FORMAT_VERSION:
-                raise SpansmithError(f"{path}:{number} has a newer format. Upgrade spansmith.")
-            verdicts.append(verdict)
+            verdicts.append(_parse(line.removeprefix(BOM_UTF8), f"{path}:{number}"))
     return verdicts
+
+
+def _parse(line: bytes, where: str) -> Verdict:
+    try:
+        return Verdict.model_validate_json(line)
+    except ValidationError as error:
+        problems = error.errors()
+    if any(problem["loc"] == ("format_version",) for problem in problems):
+        raise SpansmithError(f"{where} has an unknown format version. Upgrade spansmith.")
+    cause = ": ".join([*map(str, problems[0]["loc"][:1]), problems[0]["msg"]])
+    raise SpansmithError(f"{where} is not a verdict ({cause}). Mend or delete the line.")
 
 
 def _is_torn(line: bytes) -> bool:

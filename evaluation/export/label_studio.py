@@ -1,0 +1,189 @@
+"""Label Studio tasks, and their annotations read back as verdicts.
+
+Label Studio counts code points and takes CRLF as two, as we do. Its early releases counted UTF-16
+units, so each region is checked against the text that was saved with it.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from spansmith.evaluation.review.catalog import Catalog
+from spansmith.pipeline.build.columns import Row
+from spansmith.pipeline.errors import ConfigError, SpansmithError
+from spansmith.pipeline.records import Span
+from spansmith.pipeline.taxonomy import SUBCATEGORIES, UNSPECIFIED
+from spansmith.pipeline.verdicts import (
+    Opinion,
+    Verdict,
+    Verdicts,
+    content_hash,
+    decide,
+    spans_of,
+    unreviewed,
+)
+
+FORMAT_VERSION = 1
+
+_UNTYPED = "untyped"
+_COLOURS = dict(zip(SUBCATEGORIES, ("#d6452f", "#b87d00", "#7b4fd6"), strict=True))
+_INTERFACE = """\
+<View>
+  <Style>.htx-text, .lsf-htx-richtext {{ white-space: pre-wrap; }}</Style>
+  <Header value="Request"/>
+  <Text name="question" value="$question"/>
+  <Header value="Answer: mark what the request and the context do not support"/>
+  <Labels name="spans" toName="answer">
+{labels}
+  </Labels>
+  <Text name="answer" value="$answer" saveTextResult="yes"/>
+  <Choices name="row" toName="answer" showInline="true">
+    <Choice value="drop"/>
+    <Choice value="dispute"/>
+  </Choices>
+  <TextArea name="note" toName="answer" placeholder="Note" maxSubmissions="1"/>
+  <Header value="Context"/>
+  <Text name="context" value="$context"/>
+</View>
+"""
+
+
+def interface() -> str:
+    labels = [
+        f'    <Label value="{category}/{subcategory}" background="{_COLOURS[category]}"/>'
+        for category, subcategories in SUBCATEGORIES.items()
+        for subcategory in (*subcategories, UNSPECIFIED)
+    ]
+    return _INTERFACE.format(labels="\n".join([*labels, f'    <Label value="{_UNTYPED}"/>']))
+
+
+def task(row: Row) -> dict[str, Any]:
+    """The labels go in as predictions, so that only rows a person submits come back."""
+    regions = [
+        {
+            "id": f"span{number}",
+            "from_name": "spans",
+            "to_name": "answer",
+            "type": "labels",
+            "value": {
+                "start": span.start,
+                "end": span.end,
+                "text": row["answer"][span.start : span.end],
+                "labels": [_label(span)],
+            },
+        }
+        for number, span in enumerate(spans_of(row), 1)
+    ]
+    data = {name: row[name] or "" for name in ("question", "context", "answer", "dataset", "split")}
+    data |= {"row_id": row["id"], "content": content_hash(row), "format_version": FORMAT_VERSION}
+    return {"data": data, "predictions": [{"model_version": "spansmith", "result": regions}]}
+
+
+def _label(span: Span) -> str:
+    return f"{span.category}/{span.subcategory or UNSPECIFIED}" if span.category else _UNTYPED
+
+
+@dataclass
+class Imported:
+    new: list[Verdict] = field(default_factory=list)
+    known: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+def import_results(folder: Path, path: Path, verdicts: Verdicts, reviewer: str = "") -> Imported:
+    """Save each submitted annotation as a person's verdict. One that does not fit is reported."""
+    catalog, imported = Catalog(folder), Imported()
+    for number, data, annotation in _annotations(path):
+        try:
+            verdict = _verdict(catalog, data, annotation, reviewer)
+        except (SpansmithError, LookupError, TypeError, ValueError, AttributeError) as error:
+            cause = error if isinstance(error, SpansmithError) else f"malformed ({error!r})"
+            imported.problems.append(f"{path.name}, task {number}: {cause}")
+            continue
+        # Not only standing ones: importing a file again must not overrule later verdicts.
+        if verdict in verdicts.by_id.get(verdict.id, ()):
+            imported.known += 1
+        else:
+            imported.new.append(verdict)
+    if imported.new:
+        verdicts.append(sorted(imported.new, key=lambda verdict: verdict.at))
+    return imported
+
+
+def _annotations(path: Path) -> Iterator[tuple[int, Any, Any]]:
+    remedy = "In Label Studio, choose Export and then JSON (not JSON-MIN)."
+    try:
+        tasks = json.loads(path.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise ConfigError(f"{path} is not JSON ({error}). {remedy}") from None
+    if not isinstance(tasks, list) or not all(isinstance(t, dict) and "data" in t for t in tasks):
+        raise ConfigError(f"{path} is not a list of tasks. {remedy}")
+    for number, found in enumerate(tasks, 1):
+        for annotation in found.get("annotations") or ():
+            if not (isinstance(annotation, dict) and annotation.get("was_cancelled")):
+                yield number, found["data"], annotation
+
+
+def _verdict(catalog: Catalog, data: Row, annotation: Row, reviewer: str) -> Verdict:
+    row_id = data["row_id"]
+    if row_id not in catalog.positions:
+        raise SpansmithError(f"{row_id} is not in this build")
+    row = unreviewed(catalog.row(row_id))
+    if (content_hash(row), row["answer"]) != (data["content"], data["answer"]):
+        raise SpansmithError(f"{row_id} has changed since it was exported")
+    by = reviewer or _annotator(annotation.get("completed_by"))
+    at = annotation.get("updated_at") or annotation.get("created_at") or ""
+    opinion = _opinion(row, annotation["result"], by)
+    return Verdict(**dict(opinion), id=row_id, content=data["content"], kind="person", at=at)
+
+
+def _annotator(user: Any) -> str:
+    if isinstance(user, dict):
+        user = user.get("email") or user.get("id")
+    if isinstance(user, str):
+        return user
+    return "Label Studio user" if user is None else f"Label Studio user {user}"
+
+
+def _opinion(row: Row, result: list[Row], by: str) -> Opinion:
+    def values(kind: str) -> list[Row]:
+        return [part["value"] for part in result if part["type"] == kind]
+
+    note = " ".join(line for value in values("textarea") for line in value["text"])
+    choices = [choice for value in values("choices") for choice in value["choices"]]
+    if choices:
+        return Opinion(by=by, decision="drop" if "drop" in choices else "dispute", note=note)
+    return decide(row, [_span(row, value) for value in values("labels")], by, note)
+
+
+def _span(row: Row, region: Row) -> Span:
+    answer, label = row["answer"], region["labels"][0]
+    start, end = _offsets(answer, region)
+    built = [old for old in spans_of(row) if old.start < end and start < old.end]
+    for old in built:
+        if (old.start, old.end, _label(old)) == (start, end, label):
+            return old
+    text = answer[start:end]
+    start, end = start + len(text) - len(text.lstrip()), start + len(text.rstrip())
+    explanation = next((old.explanation for old in built if _label(old) == label), "")
+    category, _, subcategory = ("" if label == _UNTYPED else label).partition("/")
+    return Span(start, end, category or None, subcategory or None, explanation)
+
+
+def _offsets(answer: str, region: Row) -> tuple[int, int]:
+    start, end = int(region["start"]), int(region["end"])
+    units = answer.encode("utf-16-le")
+    low, high = (len(units[: 2 * edge].decode("utf-16-le", "ignore")) for edge in (start, end))
+    for first, last in ((start, end), (low, high)):
+        fits = "text" not in region or _squeezed(answer[first:last]) == _squeezed(region["text"])
+        if fits and 0 <= first < last <= len(answer):
+            return first, last
+    raise SpansmithError(f"the answer does not have the region's text at {start}-{end}")
+
+
+def _squeezed(text: str) -> str:
+    """Label Studio saves a line break as a backslash and an n, and may trim spaces."""
+    return re.sub(r"\\n|\s", "", text)

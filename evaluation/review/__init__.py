@@ -1,0 +1,1 @@
+"""Reviewing a built dataset, in a local page and with models."""

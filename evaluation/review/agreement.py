@@ -1,0 +1,68 @@
+"""How often reviewers, and a model's two passes, come to the same labels."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+from spansmith.pipeline.verdicts import Verdict, Verdicts
+
+
+def agreement(verdicts: Verdicts) -> dict[str, Any]:
+    by_reviewer: dict[tuple[str, str], list[Verdict]] = defaultdict(list)
+    pairs: dict[tuple[str, str], list[tuple[Verdict, Verdict]]] = defaultdict(list)
+    for row_id, given in verdicts.by_id.items():
+        # Verdicts on earlier content of a row say nothing about the row as it is now.
+        standing = sorted(verdicts.standing(row_id, given[-1].content), key=lambda it: it.by)
+        for verdict in standing:
+            by_reviewer[verdict.by, verdict.kind].append(verdict)
+        for one, other in combinations((it for it in standing if it.decision != "dispute"), 2):
+            pairs[one.by, other.by].append((one, other))
+    reviewers = sorted(by_reviewer.items())
+    return {
+        "reviewers": [_tally(name, kind, own) for (name, kind), own in reviewers],
+        "passes": [_passes(name, own) for (name, kind), own in reviewers if kind == "model"],
+        "pairs": [_pair(names, both) for names, both in sorted(pairs.items())],
+    }
+
+
+def _tally(name: str, kind: str, own: Sequence[Verdict]) -> dict[str, Any]:
+    counts: Counter[str] = Counter(verdict.decision for verdict in own)
+    decisions = {key: counts[key] for key in ("accept", "fix", "drop", "dispute")}
+    return {"reviewer": name, "kind": kind, "rows": len(own), **decisions}
+
+
+def _passes(name: str, own: Sequence[Verdict]) -> dict[str, Any]:
+    """No kappa here: the second pass sees only rows that the first did not accept."""
+    twice = [verdict.passes for verdict in own if len(verdict.passes) == 2]
+    return {
+        "model": name,
+        "flagged": sum(verdict.decision != "accept" for verdict in own),
+        "judged_twice": len(twice),
+        "flagged_again": _share([second.decision != "accept" for _, second in twice]),
+        "same_labels": _share(
+            [one.outcome == two.outcome and one.decision != "dispute" for one, two in twice]
+        ),
+    }
+
+
+def _pair(names: tuple[str, str], both: Sequence[tuple[Verdict, Verdict]]) -> dict[str, Any]:
+    return {
+        "reviewers": list(names),
+        "rows": len(both),
+        "same_decision": _share([one.decision == other.decision for one, other in both]),
+        "same_labels": _share([one.outcome == other.outcome for one, other in both]),
+        "kappa": _kappa([(one.decision, other.decision) for one, other in both]),
+    }
+
+
+def _share(hits: Sequence[bool]) -> float | None:
+    return round(sum(hits) / len(hits), 3) if hits else None
+
+
+def _kappa(decisions: Sequence[tuple[str, str]]) -> float | None:
+    """Cohen's kappa, or None where both always gave one and the same decision."""
+    first, second = (Counter(side) for side in zip(*decisions, strict=True))
+    chance = sum(first[key] * second[key] for key in first) / len(decisions) ** 2
+    observed = sum(one == other for one, other in decisions) / len(decisions)
+    return round((observed - chance) / (1 - chance), 3) if chance < 1 else None

@@ -1,0 +1,67 @@
+"""Running the model passes over a folder's rows and saving their verdicts."""
+
+from collections import Counter
+from collections.abc import Mapping
+from itertools import islice
+from pathlib import Path
+
+from spansmith.evaluation.review.catalog import Catalog, Query
+from spansmith.evaluation.review.passes import review_row
+from spansmith.pipeline.build.folder import data_files
+from spansmith.pipeline.errors import ConfigError
+from spansmith.pipeline.llm.models import Model
+from spansmith.pipeline.records import Rejection
+from spansmith.pipeline.run.engine import run_tasks
+from spansmith.pipeline.run.tasks import Done, RunOptions, Task
+from spansmith.pipeline.verdicts import Verdict, Verdicts, unreviewed
+
+
+def review_with_models(
+    folder: Path,
+    verdicts: Verdicts,
+    models: Mapping[str, Model],
+    options: RunOptions,
+    *,
+    split: str = "test",
+    source: str = "",
+    limit: int | None = None,
+) -> Counter[str]:
+    """Counts by decision, and under "failed" the rows that got no usable reply."""
+    if not data_files(folder, source or "*", split):
+        raise ConfigError(
+            f"{folder} has no {split} rows{source and f' of {source}'}. "
+            "Check --source, or pick another --split."
+        )
+    catalog = Catalog(folder)
+    rows = catalog.matching(Query(source=source, split="" if split == "all" else split))
+    ids = list(islice(rows["id"], limit))
+    counts: Counter[str] = Counter()
+    new: list[Verdict] = []
+
+    def on_done(done: Done[Verdict | Rejection]) -> bool:
+        verdict = done.result
+        if isinstance(verdict, Rejection):
+            counts["failed"] += 1
+            return False
+        counts[verdict.decision] += 1
+        if verdict not in verdicts.standing(verdict.id, verdict.content):
+            new.append(verdict)
+        return True
+
+    try:
+        run_tasks(
+            review_row,
+            (Task(row["id"], unreviewed(row)) for row in catalog.rows(ids)),
+            on_done,
+            models=models,
+            cache=folder / ".cache",
+            options=options,
+            total=len(ids),
+            title="Reviewing",
+        )
+    finally:
+        # Saved together and sorted, so that the file does not depend on the order of replies.
+        # A killed run loses nothing: the replies are stored.
+        if new:
+            verdicts.append(sorted(new, key=lambda verdict: verdict.id))
+    return counts

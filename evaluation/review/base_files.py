@@ -1,0 +1,39 @@
+"""The files of a code row as they were at its base commit."""
+
+import json
+from pathlib import Path
+
+from spansmith.pipeline.build.columns import Row
+from spansmith.pipeline.build.origin import config_of
+from spansmith.pipeline.errors import SpansmithError
+from spansmith.sources.code.clones import Clones, require_whole
+from spansmith.sources.code.errors import Unusable
+from spansmith.sources.code.repository import Repository, decode
+
+
+def base_file(folder: Path, row: Row, path: str) -> str:
+    """Reads the clone that the build used. Nothing is cloned for this."""
+    metadata = json.loads(row["metadata"])
+    if path not in metadata.get("files", ()) or "base_commit" not in metadata:
+        raise SpansmithError(f"{row['id']} does not change {path}.")
+    try:
+        repository = Repository(_clone(folder, row["dataset"], metadata["repo"]))
+    except Unusable as error:
+        raise SpansmithError(f"The clone of {metadata['repo']} is not at hand: {error.detail}") from None
+    try:
+        data = repository.read(f"{metadata['base_commit']}:{path}")
+    finally:
+        repository.close()
+    if data is None:
+        raise SpansmithError(f"The clone has no {path} at the base commit: the patch may create it.")
+    return decode(data)
+
+
+def _clone(folder: Path, name: str, repo: str) -> Path:
+    source = config_of(folder).sources.get(name)
+    if source is None:
+        raise SpansmithError(f"The config no longer has the source {name}.")
+    options = dict(source.options)
+    if source.kind == "git":
+        return require_whole(options["path"])
+    return Clones(options.get("repos"), None, folder / ".cache").find(repo)

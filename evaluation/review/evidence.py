@@ -1,0 +1,111 @@
+"""What a reviewer needs beside a span: what stood there before, and where the context has it."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from spansmith.pipeline.text.sentences import sentence_ranges
+from spansmith.pipeline.text.tokens import tokenize
+
+Range = tuple[int, int]
+
+_LINE = re.compile(r"\S.*")
+_SIDE = 60  # characters shown on each side of a change
+_MOST_PAIRS = 4_000_000  # of tokens compared; difflib is quadratic
+
+
+@dataclass(frozen=True)
+class Change:
+    """`was` stood in the gold answer where `start` to `end` of the answer now has `now`."""
+
+    start: int
+    end: int
+    was: str
+    now: str
+    before: str
+    after: str
+
+
+def changes(gold: str, answer: str) -> list[Change]:
+    """Lines are compared first and then the words of those that differ, which keeps it quick."""
+    found = []
+    lines = _differences(gold.splitlines(keepends=True), answer.splitlines(keepends=True))
+    for (old_start, old_end), (new_start, new_end) in lines:
+        old, new = gold[old_start:old_end], answer[new_start:new_end]
+        for (low, high), (start, end) in _joined(new, _differences(_words(old), _words(new))):
+            start, end = new_start + start, new_start + end
+            before = answer[max(start - _SIDE, 0) : start].rpartition("\n")[2]
+            after = answer[end : end + _SIDE].partition("\n")[0]
+            found.append(Change(start, end, old[low:high], answer[start:end], before, after))
+    return found
+
+
+def _words(text: str) -> list[str]:
+    edges = {0, len(text)}.union(*((token.start, token.end) for token in tokenize(text)))
+    cuts = sorted(edges)
+    return [text[start:end] for start, end in zip(cuts, cuts[1:], strict=False)]
+
+
+def _differences(old: list[str], new: list[str]) -> list[tuple[Range, Range]]:
+    def characters(parts: list[str], low: int, high: int) -> Range:
+        return sum(map(len, parts[:low])), sum(map(len, parts[:high]))
+
+    matcher = SequenceMatcher(None, old, new, autojunk=len(old) * len(new) > _MOST_PAIRS)
+    return [
+        (characters(old, old_low, old_high), characters(new, new_low, new_high))
+        for tag, old_low, old_high, new_low, new_high in matcher.get_opcodes()
+        if tag != "equal"
+    ]
+
+
+def _joined(new: str, differences: list[tuple[Range, Range]]) -> list[tuple[Range, Range]]:
+    """Changes with nothing but spaces between them read better as one."""
+    joined: list[tuple[Range, Range]] = []
+    for old_range, new_range in differences:
+        if joined and not new[joined[-1][1][1] : new_range[0]].strip(" "):
+            first_old, first_new = joined.pop()
+            old_range, new_range = (first_old[0], old_range[1]), (first_new[0], new_range[1])
+        joined.append((old_range, new_range))
+    return joined
+
+
+def quoted(context: str, quotes: Iterable[str]) -> list[Range]:
+    """Where each quote first stands in the context, however its white space was written."""
+    patterns = (r"\s+".join(map(re.escape, quote.split())) for quote in quotes if quote.strip())
+    return [found.span() for pattern in patterns if (found := re.search(pattern, context))]
+
+
+def closest_passages(context: str, texts: Iterable[str], by_line: bool) -> list[Range | None]:
+    """For each text, the line or sentence of the context that shares most of its rarer words."""
+    lines = [found.span() for found in _LINE.finditer(context)]
+    passages = lines if by_line else sentence_ranges(context)
+    words = [_terms(context[start:end]) for start, end in passages]
+    counts = Counter(word for passage in words for word in passage)
+
+    def closest(wanted: set[str]) -> Range | None:
+        scores = [
+            sum(math.log(1 + len(words) / counts[word]) for word in sorted(wanted & passage))
+            / math.log(8 + len(passage))
+            for passage in words
+        ]
+        return passages[scores.index(max(scores))] if any(scores) else None
+
+    return [closest(_terms(text)) for text in texts]
+
+
+def shared_lines(file: str, answer: str) -> Range | None:
+    """The longest run of lines that a file and an answer have in common, indentation aside."""
+    lines = list(_LINE.finditer(file))
+    old, new = [line[0] for line in lines], _LINE.findall(answer)
+    first, _, size = SequenceMatcher(None, old, new, autojunk=False).find_longest_match()
+    return (lines[first].start(), lines[first + size - 1].end()) if size else None
+
+
+def _terms(text: str) -> set[str]:
+    """Words, and pairs of characters for scripts that are written without spaces."""
+    words = set(re.findall(r"\w+", text.lower()))
+    unspaced = (word for word in words if max(word) >= "\u0e00")
+    return words | {word[at : at + 2] for word in unspaced for at in range(len(word) - 1)}

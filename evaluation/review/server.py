@@ -1,0 +1,163 @@
+"""The review page's server. It answers this machine's browser, and no other site in it."""
+
+import json
+import secrets
+import socket
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import uvicorn
+from fastapi import APIRouter, Body, Depends, FastAPI, Header, HTTPException, Request, Response
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+
+from spansmith.evaluation.review.agreement import agreement
+from spansmith.evaluation.review.base_files import base_file
+from spansmith.evaluation.review.catalog import Query
+from spansmith.evaluation.review.desk import Choice, Desk
+from spansmith.evaluation.review.view import file_view, row_view
+from spansmith.pipeline.errors import SpansmithError
+from spansmith.pipeline.report.page import THEME
+from spansmith.pipeline.taxonomy import SUBCATEGORIES
+from spansmith.pipeline.verdicts import content_hash
+
+LOOPBACK = "127.0.0.1"
+STATIC = Path(__file__).with_name("static")
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+        "img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+        "require-trusted-types-for 'script'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+def make_app(desk: Desk) -> FastAPI:
+    token = secrets.token_urlsafe(32)
+    app = FastAPI(openapi_url=None)  # its documentation pages load scripts from other hosts
+
+    @app.middleware("http")
+    async def same_origin(
+        request: Request, answer: Callable[[Request], Awaitable[Response]]
+    ) -> Response:
+        if request.headers.get("origin") not in (None, f"http://{request.headers['host']}"):
+            return JSONResponse({"detail": "Requests from other sites are refused."}, 403)
+        response = await answer(request)
+        response.headers.update(_HEADERS)
+        return response
+
+    # Without this, a site could point its own name at the loopback address and pass as us.
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=[LOOPBACK, "localhost"])
+
+    @app.exception_handler(SpansmithError)
+    @app.exception_handler(OSError)
+    async def refuse(request: Request, error: Exception) -> Response:
+        return JSONResponse({"detail": str(error)}, 409)
+
+    async def admit(x_review_token: Annotated[str, Header()] = "") -> None:
+        if not secrets.compare_digest(x_review_token.encode(), token.encode()):
+            raise HTTPException(403, "The token is missing or out of date.")
+        desk.refresh()
+
+    @app.get("/")
+    async def page() -> Response:
+        return FileResponse(STATIC / "index.html")
+
+    @app.get("/theme.css")
+    async def theme() -> Response:
+        return FileResponse(THEME)
+
+    @app.get("/token")
+    async def give_token() -> dict[str, str]:
+        """Browsers let only our own page read this."""
+        return {"token": token}
+
+    app.include_router(_api(desk), prefix="/api", dependencies=[Depends(admit)])
+    app.mount("/static", StaticFiles(directory=STATIC.resolve()))
+    return app
+
+
+def _api(desk: Desk) -> APIRouter:
+    """Every route is async, so that they run one at a time on the server's one thread."""
+    api = APIRouter()
+
+    @api.get("/session")
+    async def session() -> dict[str, Any]:
+        sources = desk.catalog.manifest["sources"]
+        reasons = {reason for it in sources.values() for reason in it.get("rejections", ())}
+        return {
+            "reviewer": desk.reviewer,
+            "blind": desk.blind,
+            "name": desk.folder.resolve().name,
+            "sources": sorted(sources),
+            "reasons": sorted(reasons),
+            "taxonomy": SUBCATEGORIES,
+        }
+
+    @api.get("/rows")
+    async def rows(query: Annotated[Query, Depends()]) -> dict[str, Any]:
+        return desk.find(query)
+
+    @api.get("/row")
+    async def row(id: str) -> dict[str, Any]:
+        found = desk.row(id)
+        return row_view(found, desk.standing(id, content_hash(found))) | {"tags": desk.tags(id)}
+
+    @api.get("/file")
+    async def file(id: str, path: str) -> dict[str, Any]:
+        found = desk.row(id)
+        return file_view(found, path, base_file(desk.folder, found, path))
+
+    @api.get("/rejections")
+    async def rejections(query: Annotated[Query, Depends()]) -> dict[str, Any]:
+        total, page = desk.catalog.rejection_page(query)
+        return {"total": total, "rows": page}
+
+    @api.get("/rejection")
+    async def rejection(at: int) -> dict[str, Any]:
+        if not 0 <= at < len(desk.catalog.rejections):
+            raise SpansmithError("That rejection is not in this build. Reload the page.")
+        found = desk.catalog.rejections.row(at, named=True)
+        edits = json.loads(found["edits"] or "[]")
+        return found | {"edits": edits, "dropped": desk.dropping(found["id"]) is not None}
+
+    @api.get("/agreement")
+    async def figures() -> dict[str, Any]:
+        return agreement(desk.verdicts)
+
+    @api.post("/verdict")
+    async def verdict(choice: Choice) -> dict[str, str]:
+        desk.give(choice)
+        return {"id": choice.id}
+
+    @api.post("/undo")
+    async def undo() -> dict[str, Any]:
+        row_id = desk.undo()
+        return {"id": row_id, "built": row_id in desk.catalog.positions}
+
+    @api.post("/restore")
+    async def restore(id: Annotated[str, Body(embed=True)]) -> dict[str, str]:
+        desk.restore(id)
+        return {"id": id}
+
+    return api
+
+
+def listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server((LOOPBACK, port))
+    except OSError as error:
+        raise SpansmithError(
+            f"Cannot listen on port {port} ({error.strerror}). Pick another with --port."
+        ) from None
+
+
+def make_server(desk: Desk) -> uvicorn.Server:
+    """Start it with `.run([listen(port)])`."""
+    return uvicorn.Server(uvicorn.Config(make_app(desk), log_level="warning", ws="none"))

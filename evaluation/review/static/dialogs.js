@@ -1,0 +1,54 @@
+import { byId, el, fill, words } from "./dom.js";
+
+const KEY_ROWS = ["123456", "qwerty", "asdfgh"];
+
+/** Resolves with the value that the dialog was closed with, or "" when it was dismissed. */
+function show(title, content, onkeydown = null) {
+  const dialog = Object.assign(byId("dialog"), { returnValue: "", onkeydown });
+  fill(dialog, el("h2", title), content).showModal();
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue)));
+}
+
+export async function pickType(taxonomy, text) {
+  const types = {};
+  const groups = Object.entries(taxonomy).map(([category, subcategories], row) => {
+    const buttons = [...subcategories, "unspecified"].map((subcategory, column) => {
+      const key = KEY_ROWS[row][column];
+      types[key] = { category, subcategory };
+      return el("button", { onclick: () => byId("dialog").close(key) }, el("kbd", key), " ", subcategory);
+    });
+    return el("div.types", el(`span.chip.${category}`, words(category)), el("div", buttons));
+  });
+  const onkeydown = (event) => {
+    if (!Object.hasOwn(types, event.key)) return;
+    event.stopPropagation(); // the same key means something else on the page
+    byId("dialog").close(event.key);
+  };
+  return types[await show("What kind of error is this?", [el("div.text.change", text), groups], onkeydown)];
+}
+
+export function showHelp(shortcuts) {
+  const line = ({ key, help }) => el("tr", el("td", el("kbd", key)), el("td", help));
+  return show("Keys", [
+    el("table", shortcuts.map(line)),
+    el("p.soft", "Every verdict is saved at once. The next build applies it."),
+  ]);
+}
+
+export function showAgreement(figures) {
+  const cell = (value) => el("td", Array.isArray(value) ? value.join(" and ") : String(value ?? "–"));
+  const table = (title, rows) =>
+    rows.length && [
+      el("h3", title),
+      el(
+        "table",
+        el("tr", Object.keys(rows[0]).map((name) => el("th", words(name)))),
+        rows.map((row) => el("tr", Object.values(row).map(cell))),
+      ),
+    ];
+  return show("Agreement", [
+    table("Verdicts", figures.reviewers),
+    table("Between passes", figures.passes),
+    table("Between reviewers", figures.pairs) || el("p.soft", "No row has been judged by two reviewers yet."),
+  ]);
+}

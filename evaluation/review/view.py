@@ -1,0 +1,67 @@
+"""A row as the page shows it."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from spansmith.evaluation.review import evidence
+from spansmith.evaluation.review.syntax import colour_file, colour_text
+from spansmith.pipeline.build.columns import Row
+from spansmith.pipeline.verdicts import Verdict, content_hash, ruling, spans_of
+
+_SHOWN = ("id", "group", "split", "language", "context_modality", "question", "context", "answer")
+
+
+def row_view(row: Row, standing: Sequence[Verdict]) -> dict[str, Any]:
+    """`row` is as it was before any review; `spans` is what the ruling verdict makes of it."""
+    metadata = json.loads(row["metadata"])
+    verdict = ruling(standing)
+    built = spans_of(row)
+    spans = verdict.spans if verdict and verdict.decision == "fix" else built
+    context, gold = row["context"], row["gold_answer"]
+    changes = evidence.changes(gold, row["answer"]) if gold is not None else []
+    language = metadata.get("code_language")
+    return {name: row[name] for name in _SHOWN} | {
+        "content": content_hash(row),
+        "imported": gold is None,
+        "gold_answer": gold,
+        "spans": [asdict(span) for span in spans],
+        "built_spans": [asdict(span) for span in built],
+        "changes": [asdict(change) for change in changes],
+        "quotes": evidence.quoted(context, _quotes(metadata, standing)),
+        "closest": evidence.closest_passages(
+            context,
+            [_as_it_was(row["answer"], span.start, span.end, changes) for span in spans]
+            or [row["answer"]],
+            by_line=row["context_modality"] in ("code", "tool_output"),
+        ),
+        "answer_colours": colour_text(row["answer"], language),
+        "context_colours": colour_text(context, language),
+        "metadata": metadata,
+        "verdict": verdict and verdict.model_dump(),
+        "verdicts": [it.model_dump() for it in standing],
+    }
+
+
+def file_view(row: Row, path: str, text: str) -> dict[str, Any]:
+    """`closest` is where the file is most like the answer, for the page to scroll to."""
+    closest = evidence.shared_lines(text, row["answer"])
+    return {"text": text, "colours": colour_file(text, path), "closest": closest}
+
+
+def _as_it_was(answer: str, start: int, end: int, changes: Sequence[evidence.Change]) -> str:
+    """The words of the gold answer at and around a span."""
+    near = [it for it in changes if it.start <= end and start <= it.end]
+    return " ".join(it.before + it.was + it.after for it in near) or answer[start:end]
+
+
+def _quotes(metadata: dict[str, Any], standing: Sequence[Verdict]) -> list[str]:
+    checks = metadata.get("verification")
+    verified = [
+        question.get("quote") or ""
+        for check in (checks if isinstance(checks, list) else ())
+        for question in check.get("questions", ())
+    ]
+    passes = (opinion for verdict in standing for opinion in verdict.passes)
+    return [*verified, *(quote for opinion in passes for quote in opinion.quotes)]

@@ -1,0 +1,66 @@
+"""Small rows, and a review server on a free loopback port."""
+
+import json
+import threading
+from contextlib import contextmanager
+
+from spansmith.evaluation.review.desk import Desk
+from spansmith.evaluation.review.server import listen, make_server
+from spansmith.pipeline.build.columns import to_row
+from spansmith.pipeline.records import Example, Gold, Span
+from spansmith.pipeline.verdicts import Verdict, content_hash, load_verdicts
+
+CONTEXT = "The bridge opened in 1932. It is 503 metres long."
+GOLD = "It opened in 1932 and is 503 metres long."
+EDITED = "It opened in 1934 and is 530 metres long."
+YEAR = Span(13, 17, "contradiction", "temporal", "It opened in 1932.")
+LENGTH = Span(25, 28, "contradiction", "numerical", "It is 503 metres.")
+
+
+def make_row(id="qa/1", answer=EDITED, spans=(YEAR, LENGTH), split="test", gold=GOLD, **fields):
+    fields = {"context": CONTEXT, "question": "When and how long?"} | fields
+    example = Example(Gold(id, id, answer=gold, **fields), answer, tuple(spans))
+    return to_row(example, id.partition("/")[0], split)
+
+
+def clean_row(id="qa/2", **fields):
+    return make_row(id, GOLD, (), **fields)
+
+
+def verdict(row, decision, spans=(), by="one", kind="person", **fields):
+    content = content_hash(row)
+    return Verdict(
+        id=row["id"], content=content, by=by, kind=kind, decision=decision, spans=spans, **fields
+    )
+
+
+def saved(folder, *verdicts):
+    """Append verdicts, and read the file afresh."""
+    load_verdicts(folder / "verdicts.jsonl").append(verdicts)
+    return load_verdicts(folder / "verdicts.jsonl")
+
+
+def labelled(row):
+    return [row["answer"][label["start"] : label["end"]] for label in row["labels"]]
+
+
+def review_of(row):
+    return json.loads(row["metadata"]).get("review")
+
+
+def desk_of(folder, reviewer="one", blind=False):
+    return Desk(folder, load_verdicts(folder / "verdicts.jsonl"), reviewer, blind)
+
+
+@contextmanager
+def serving(desk):
+    server = make_server(desk)
+    with listen(0) as listener:
+        port = listener.getsockname()[1]
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield port
+        finally:
+            server.should_exit = True
+            thread.join()

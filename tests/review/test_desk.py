@@ -1,0 +1,109 @@
+import pytest
+
+from spansmith.evaluation.review.agreement import agreement
+from spansmith.evaluation.review.catalog import Query
+from spansmith.evaluation.review.desk import Choice
+from spansmith.pipeline.build.writer import write_dataset
+from spansmith.pipeline.errors import SpansmithError
+from spansmith.pipeline.records import Span
+from spansmith.pipeline.verdicts import content_hash
+from tests.review.rows import YEAR, clean_row, desk_of, labelled, make_row, saved, verdict
+
+ROWS = [
+    make_row("docs/1", spans=[Span(13, 17, "fabricated_reference", "entity")], question="ÜBER (x)?"),
+    make_row("qa/1"),
+    clean_row("qa/2"),
+    clean_row("qa/3", split="train", context="A needle."),
+]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    write_dataset(tmp_path, ROWS)
+    return tmp_path
+
+
+def found(desk, **query):
+    return [row["id"] for row in desk.find(Query(**query))["rows"]]
+
+
+def test_filters(folder):
+    desk = desk_of(folder)
+
+    assert found(desk, source="qa", split="test") == ["qa/1", "qa/2"]
+    assert found(desk, category="clean") == ["qa/2", "qa/3"]
+    assert found(desk, category="fabricated_reference") == ["docs/1"]
+    assert found(desk, text="über (") == ["docs/1"]
+    assert found(desk, text="19.4") == []
+    assert found(desk, text="needle") == []
+    assert found(desk, text="needle", in_context=True, source="qa") == ["qa/3"]
+    assert found(desk, after=0, limit=2) == ["qa/1", "qa/2"]
+
+
+def test_verdict_filters_follow_what_others_save(folder):
+    desk = desk_of(folder)
+    saved(
+        folder,
+        verdict(ROWS[0], "dispute", by="m", kind="model"),
+        verdict(ROWS[1], "accept", by="m", kind="model"),
+        verdict(ROWS[1], "drop", by="two"),
+        verdict(make_row("qa/3"), "accept"),
+    )
+    desk.give(Choice("qa/2", content_hash(ROWS[2])))
+    desk.refresh()
+
+    assert found(desk, verdict="dispute") == ["docs/1"]
+    assert found(desk, verdict="drop") == found(desk, verdict="conflict") == ["qa/1"]
+    assert found(desk, verdict="stale") == ["qa/3"]
+    assert found(desk, verdict="unreviewed") == ["docs/1", "qa/3"]
+    assert found(desk, verdict="not_mine") == ["docs/1", "qa/1", "qa/3"]
+    assert desk.find(Query())["progress"] == {"rows": 4, "settled": 2, "by_person": 2, "dispute": 1}
+
+
+def test_a_blind_reviewer_sees_the_labels_as_they_were_built(folder):
+    verdicts = saved(folder, verdict(ROWS[1], "fix", (YEAR,), by="two"))
+    write_dataset(folder, map(verdicts.apply, ROWS))
+    desk = desk_of(folder, blind=True)
+
+    assert labelled(desk.row("qa/1")) == ["1934", "530"]
+    assert desk.standing("qa/1", content_hash(ROWS[1])) == desk.tags("qa/1") == []
+
+
+def test_a_verdict_on_a_row_that_a_build_has_changed_is_refused(folder):
+    desk = desk_of(folder)
+    write_dataset(folder, [make_row("qa/1", context="Another.")])
+    desk.refresh()
+
+    with pytest.raises(SpansmithError, match="changed this row"):
+        desk.give(Choice("qa/1", content_hash(ROWS[1]), drop=True))
+
+
+@pytest.mark.parametrize("bring_back", [lambda desk: desk.undo(), lambda desk: desk.restore("qa/1")])
+def test_a_row_that_a_build_has_dropped_can_be_brought_back(folder, bring_back):
+    desk_of(folder).give(Choice("qa/1", content_hash(ROWS[1]), drop=True))
+    write_dataset(folder, ROWS[2:])
+
+    bring_back(desk_of(folder))
+
+    assert labelled(saved(folder).apply(ROWS[1])) == ["1934", "530"]
+
+
+def test_agreement_between_reviewers(tmp_path):
+    rows = [make_row(f"qa/{number}") for number in range(4)]
+    first = [("accept", ()), ("accept", ()), ("drop", ()), ("fix", (YEAR,))]
+    second = [("accept", ()), ("drop", ()), ("drop", ()), ("fix", (Span(0, 2),))]
+    verdicts = saved(
+        tmp_path,
+        *(verdict(row, *said) for row, said in zip(rows, first, strict=True)),
+        *(verdict(row, *said, by="two") for row, said in zip(rows, second, strict=True)),
+    )
+
+    assert agreement(verdicts)["pairs"] == [
+        {
+            "reviewers": ["one", "two"],
+            "rows": 4,
+            "same_decision": 0.75,
+            "same_labels": 0.5,
+            "kappa": 0.636,  # (12/16 - 5/16) / (1 - 5/16)
+        }
+    ]

@@ -1,0 +1,55 @@
+import json
+import re
+
+from spansmith.pipeline.build.writer import write_dataset
+from spansmith.pipeline.records import Span
+from spansmith.pipeline.report import figures
+from spansmith.pipeline.report.page import write_report
+from tests.review.rows import clean_row, make_row
+
+
+def report(folder):
+    write_report(folder)
+    return (folder / "report.html").read_text(encoding="utf-8")
+
+
+def test_samples_are_marked_and_stay_text(tmp_path):
+    script = "<script>alert(1)</script>"
+    span = Span(len(script) + 3, len(script) + 5, "contradiction", "numerical", script)
+    row = make_row(f"qa/{script}", f"{script} 🙂 42", [span], question=script, context=script)
+    write_dataset(tmp_path, [row, clean_row()])
+
+    page = report(tmp_path)
+
+    assert '&lt;/script&gt; 🙂 <mark class="contradiction">42</mark>' in page
+    assert not re.search("<script|https?:|src=|<link", page)
+    assert report(tmp_path) == page
+
+
+def test_only_an_audit_of_these_rows_is_shown(tmp_path):
+    digest = write_dataset(tmp_path, [clean_row()])["digest"]
+    findings = [{"source": "qa", "kind": "leak", "message": "Length gives the label away."}]
+
+    for audited, shown in ((digest, True), ("older", False)):
+        (tmp_path / "audit.json").write_text(json.dumps({"digest": audited, "findings": findings}))
+        assert ("Length gives the label away." in report(tmp_path)) == shown
+
+
+def test_plots_count_spans_by_type_and_length(tmp_path):
+    write_dataset(tmp_path, [make_row(), make_row("qa/2", spans=[Span(0, 9)]), clean_row("qa/3")])
+
+    counts = figures.span_counts(tmp_path, "qa")
+
+    assert [(bar.name, bar.parts) for bar in figures.type_bars(counts)] == [
+        ("numerical", {"contradiction": 1}),
+        ("temporal", {"contradiction": 1}),
+        ("unspecified", {"untyped": 1}),
+    ]
+    lengths = {bar.name: bar.total for bar in figures.length_bars(counts) if bar.total}
+    assert lengths == {"3–4": 2, "9–16": 1}
+
+
+def test_the_funnel_follows_the_order_of_the_stages():
+    source = {"read": 10, "rejected_at": {"inject": 3, "read": 1}}
+
+    assert figures.funnel(source) == [("read", 1, 9), ("inject", 3, 6)]
