@@ -1,0 +1,14 @@
+"""Questions and answers with no model: the answers are the context's own sentences and rows."""
+
+from spansmith.pipeline.records import Gold, Rejection
+from spansmith.pipeline.settings import Settings
+from spansmith.pipeline.write.draft import Draft
+from spansmith.pipeline.write.extract.answering import answer_question
+from spansmith.pipeline.write.extract.asking import ask_and_answer
+from spansmith.pipeline.write.extract.output import describe_output
+
+
+def extract(gold: Gold, settings: Settings) -> Draft | Rejection:
+    if gold.modality == "tool_output":
+        return describe_output(gold)
+    return answer_question(gold) if gold.to_write == "answer" else ask_and_answer(gold, settings)

@@ -1,0 +1,123 @@
+"""The sentences or table rows of a context that answer a given question."""
+
+import re
+from dataclasses import dataclass
+
+from spansmith.pipeline.records import Gold, Rejection
+from spansmith.pipeline.text.words import is_terse, size, terms
+from spansmith.pipeline.write.draft import NO_ANSWER, Draft
+from spansmith.pipeline.write.extract.passage import read_parts
+from spansmith.pipeline.write.extract.statements import is_whole, joined, leans_back, plain
+from spansmith.pipeline.write.extract.tables import readable_rows
+
+_MOST_UNITS = 3
+_LONGEST = 900  # of a sentence or a row
+_OF_REFERENCE = 0.8  # the share of a known answer's terms that the chosen units must have
+_OF_QUESTION = 0.7  # and of the question's, where nothing else is known
+_CAPTION = re.compile(r"(?:Table|Figure|Fig\.) ?\w+[:.]")
+
+
+@dataclass(frozen=True)
+class _Unit:
+    """A sentence or a table row."""
+
+    place: tuple[int, int]  # its part of the context, and its index there
+    text: str
+    terms: frozenset[str]
+    is_evidence: bool
+    is_row: bool = False
+
+
+def answer_question(gold: Gold) -> Draft | Rejection:
+    units = _units(gold)
+    pool = [unit for unit in units if unit.is_evidence or not gold.evidence]
+    reference = str(gold.metadata.get("reference_answer", ""))
+    if reference.lower().strip(". ") in ("yes", "no"):
+        return Rejection(NO_ANSWER, "a yes or a no cannot be extracted; it takes a model")
+    if reference:
+        chosen = _holding(reference, pool, gold)
+        missing = f"no whole sentence or table row holds the known answer ({reference[:80]})"
+    else:
+        chosen = _matching(pool, gold)
+        missing = "no whole sentence or table row has the question's words"
+    if not chosen:
+        return Rejection(NO_ANSWER, missing)
+    answer = joined([unit.text for unit in _with_neighbours(chosen, units, gold)], gold.language)
+    if size(answer) < 30:
+        return Rejection(NO_ANSWER, f"the answer is too short to edit: {answer}")
+    return Draft(gold.question, answer)
+
+
+def _units(gold: Gold) -> list[_Unit]:
+    evidence = [" ".join(part.split()) for part in gold.evidence]
+    units = []
+    for at, part in enumerate(read_parts(gold.context)):
+        for index, source in enumerate(part.texts if part.kind != "code" else ()):
+            text = plain(source)
+            if part.kind == "list" and text[-1:].isalnum():
+                text += "."
+            if is_whole(text) and size(text) <= _LONGEST and not _CAPTION.match(source):
+                is_evidence = _overlaps(" ".join(source.split()), evidence)
+                units.append(_Unit((at, index), text, frozenset(terms(text)), is_evidence))
+        for index, row in enumerate(readable_rows(part.rows) if part.rows else ()):
+            text = row.sentence(gold.language)
+            is_evidence = any("|" in known and row.label in plain(known) for known in evidence)
+            if size(text) <= _LONGEST:
+                units.append(_Unit((at, index), text, frozenset(terms(text)), is_evidence, True))
+    return units
+
+
+def _overlaps(sentence: str, evidence: list[str]) -> bool:
+    return any(sentence[:60] in known or known[:60] in sentence for known in evidence if known)
+
+
+def _holding(reference: str, pool: list[_Unit], gold: Gold) -> list[_Unit]:
+    """The fewest units that have the known answer's words, and all of its numbers."""
+    asked, needed = set(terms(gold.question)), set(terms(reference))
+    whole = re.compile(
+        rf"(?<![A-Za-z\d])(?<!\d[.,]){re.escape(plain(reference))}(?![A-Za-z]|[.,]?\d)"
+    )
+    if exact := [unit for unit in pool if whole.search(unit.text)]:
+        best = max(exact, key=lambda unit: len(asked & unit.terms))
+        # A short answer turns up by chance, so the sentence must be on the question too.
+        is_certain = len(pool) == 1 or len(needed) > 2
+        return [best] if is_certain or len(asked & best.terms) >= min(2, len(asked)) else []
+    chosen: list[_Unit] = []
+    left = set(needed)
+    while pool and len(chosen) < _MOST_UNITS:
+        best = max(pool, key=lambda unit: (len(left & unit.terms), len(asked & unit.terms)))
+        is_enough = len(left) <= (1 - _OF_REFERENCE) * len(needed)
+        has_numbers = not any(term[0].isdigit() for term in left)
+        if (is_enough and has_numbers) or not left & best.terms:
+            break
+        chosen.append(best)
+        left -= best.terms
+    is_complete = len(left) <= (1 - _OF_REFERENCE) * len(needed)
+    is_on_question = len(needed) > 2 or any(asked & unit.terms for unit in chosen)
+    return (
+        chosen if is_complete and is_on_question and not any(t[0].isdigit() for t in left) else []
+    )
+
+
+def _matching(pool: list[_Unit], gold: Gold) -> list[_Unit]:
+    asked = set(terms(gold.question))
+    ranked = sorted(pool, key=lambda unit: -len(asked & unit.terms))
+    if gold.evidence:
+        return [unit for unit in ranked[:2] if asked & unit.terms] or ranked[:1]
+    return [unit for unit in ranked[:1] if len(asked & unit.terms) >= _OF_QUESTION * len(asked) > 0]
+
+
+def _with_neighbours(chosen: list[_Unit], units: list[_Unit], gold: Gold) -> list[_Unit]:
+    """Add the sentence that one leans on, and go on where the answer would be very short."""
+    by_place = {unit.place: unit for unit in units if not unit.is_row}
+    kept = {unit.place: unit for unit in chosen}
+    for unit in chosen:
+        part, index = unit.place
+        for before in (index - 1, index - 2):
+            if not leans_back(unit.text, gold.language) or (part, before) not in by_place:
+                break
+            unit = kept[part, before] = by_place[part, before]
+    part, index = max(kept)
+    if is_terse("".join(unit.text for unit in kept.values())) and (part, index + 1) in by_place:
+        kept[part, index + 1] = by_place[part, index + 1]
+    return [kept[place] for place in sorted(kept)]

@@ -1,0 +1,183 @@
+"""A question for a passage, with the passage's own words as the answer."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from spansmith.pipeline.records import Gold, Rejection
+from spansmith.pipeline.seeds import draws
+from spansmith.pipeline.settings import Settings
+from spansmith.pipeline.text.words import coverage, is_terse, size
+from spansmith.pipeline.write.draft import NOTHING_TO_ASK, Draft, question_types
+from spansmith.pipeline.write.extract import statements
+from spansmith.pipeline.write.extract.english import questions_from
+from spansmith.pipeline.write.extract.passage import Part, read_parts
+from spansmith.pipeline.write.extract.statements import is_lead_in, is_statement, leans_back, plain
+from spansmith.pipeline.write.extract.tables import Row, listed, readable_rows
+
+_SUMMARY = "summary"
+_ANSWER_LENGTH = 480  # no sentence is added past it
+_ENOUGH = 160  # an answer this long is preferred
+_MOST_SENTENCES, _MOST_CELLS, _MOST_CODE_LINES = 4, 4, 16
+_FACT = re.compile(r"\d[\d.,]*|`[^`]+`|(?<=[a-z,] )[A-Z]\w+")
+_HOW_TO = {
+    r"install(ation|ing)?( instructions)?|how to install": "How do I install {title}?",
+    r"(basic |example )?usage|examples?|quick ?start|getting started": "How do I use {title}?",
+    r"(running )?(the )?test(s|ing)": "How do I run the tests of {title}?",
+    r"configur(ation|ing)": "How do I configure {title}?",
+}
+_ABOUT_SECTION = {
+    "documentation": 'What does the {title} documentation say about "{topic}"?',
+    "paper": 'What does the paper "{title}" report under "{topic}"?',
+}
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    kind: str
+    question: str
+    answer: str
+
+
+def ask_and_answer(gold: Gold, settings: Settings) -> Draft | Rejection:
+    candidates = _Passage(gold, settings.seed).candidates()
+    usable = [one for one in candidates if one.question and not is_terse(one.answer)]
+    kinds = [*question_types(gold.id, settings), _SUMMARY]
+    usable = [one for one in usable if one.kind in kinds]
+    if not usable:
+        detail = "no self-standing statement, list or table row has a subject to ask about"
+        return Rejection(NOTHING_TO_ASK, detail)
+    best = min(usable, key=lambda one: (not _is_rich(one), kinds.index(one.kind), -_facts(one)))
+    return Draft(best.question, best.answer, {"question_type": best.kind})
+
+
+def _is_rich(candidate: _Candidate) -> bool:
+    return size(candidate.answer) >= _ENOUGH / (1 if candidate.kind == _SUMMARY else 1.6)
+
+
+def _facts(candidate: _Candidate) -> int:
+    """Numbers, names and code. Past a few, the earlier paragraph is the better summary."""
+    return min(4, len(_FACT.findall(candidate.answer)))
+
+
+class _Passage:
+    def __init__(self, gold: Gold, seed: int) -> None:
+        text = "\n\n".join(gold.evidence) or gold.context
+        heading = re.match(r"# (.+)", text)
+        self._title = plain(str(gold.metadata.get("title") or (heading[1] if heading else "")))
+        self._genre = gold.metadata.get("genre", "")
+        self._language = gold.language
+        self._wording = statements.wording().get(gold.language, statements.wording()["other"])
+        self._parts = read_parts(text)
+        self._rng = draws(seed, gold.id, "extract")
+
+    def candidates(self) -> Iterator[_Candidate]:
+        for index, part in enumerate(self._parts):
+            before = self._parts[index - 1] if index else None
+            is_first = before is None or before.section != part.section
+            if part.kind == "paragraph":
+                yield from self._from_paragraph(part, self._completion(index), is_first)
+            elif part.kind == "list" and is_first and part.section:
+                yield _Candidate(_SUMMARY, self._about(part), self._list(part))
+            elif part.kind == "table":
+                yield from self._from_table(part)
+
+    def _from_paragraph(self, part: Part, completion: str, is_first: bool) -> Iterator[_Candidate]:
+        sentences = [plain(sentence) for sentence in part.texts]
+        for start, sentence in enumerate(sentences):
+            answer = self._run(sentences[start:], completion)
+            if not answer or leans_back(sentence, self._language):
+                continue
+            for kind, question in questions_from(sentence) if self._language == "en" else ():
+                if kind != "procedure" or self._genre != "article":
+                    opening = "Yes. " if kind == "verification" else ""
+                    yield _Candidate(kind, self._placed(question), opening + answer)
+            if start == 0:
+                yield self._overview(part, answer, is_first)
+
+    def _run(self, sentences: list[str], completion: str) -> str:
+        """The first sentences that are fit to quote, with the list or fence that they lead to."""
+        taken: list[str] = []
+        for sentence in sentences[:_MOST_SENTENCES]:
+            is_last = len(taken) == len(sentences) - 1
+            if taken and size(" ".join([*taken, sentence])) > _ANSWER_LENGTH:
+                break
+            if is_last and completion and is_lead_in(sentence, self._title):
+                return f"{statements.joined([*taken, sentence], self._language)}\n\n{completion}"
+            if not is_statement(sentence, self._title) or "following" in sentence[-30:]:
+                break
+            taken.append(sentence)
+        return statements.joined(taken, self._language)
+
+    def _completion(self, index: int) -> str:
+        part = self._parts[index + 1] if index + 1 < len(self._parts) else None
+        if part is None or part.section != self._parts[index].section:
+            return ""
+        if part.kind == "code":
+            fence = part.texts[0]
+            return fence if fence.count("\n") <= _MOST_CODE_LINES and len(fence) < 700 else ""
+        return self._list(part) if part.kind == "list" else ""
+
+    def _list(self, part: Part) -> str:
+        """Whole lists only: after "there are five steps", a part of one would be untrue."""
+        items = [plain(item) for item in part.texts]
+        is_sound = all(item and statements.is_tidy(item) and item[-1] != ":" for item in items)
+        text = "\n".join(f"- {item}" for item in items)
+        return text if is_sound and len(items) > 1 and size(text) <= 1.7 * _ANSWER_LENGTH else ""
+
+    def _overview(self, part: Part, answer: str, is_first: bool) -> _Candidate:
+        heading = part.section[-1] if part.section else ""
+        if self._language == "en" and self._title and self._genre == "documentation":
+            for pattern, question in _HOW_TO.items():
+                if "```" in answer and re.fullmatch(pattern, heading.lower()):
+                    return _Candidate("procedure", question.format(title=self._title), answer)
+        if heading.endswith("?") and self._language == "en":
+            question = self._placed(heading) if is_first and heading.count(" ") > 1 else ""
+            return _Candidate(_SUMMARY, question, answer)
+        # With no heading to go by, only the opening is sure to be about the subject itself.
+        return _Candidate(_SUMMARY, self._about(part) if heading or is_first else "", answer)
+
+    def _about(self, part: Part) -> str:
+        topic = ": ".join(name for name in part.section[-2:] if coverage(name, self._title) < 1)
+        if not topic:
+            return str(self._wording["subject"]).format(title=self._title) if self._title else ""
+        if not self._title:
+            is_english_paper = self._language == "en" and self._genre == "paper"
+            return (
+                f'What does the paper report under "{topic}"?' if is_english_paper else f"{topic}?"
+            )
+        special = _ABOUT_SECTION.get(self._genre) if self._language == "en" else None
+        return str(special or self._wording["topic"]).format(title=self._title, topic=topic)
+
+    def _placed(self, question: str) -> str:
+        """The question with the name of its subject, where it does not have it."""
+        if not self._title or coverage(self._title, question) == 1:
+            return question
+        where = {"documentation": "In {}", "paper": 'In the paper "{}"'}.get(
+            self._genre, "Regarding {}"
+        )
+        first, _, rest = question.partition(" ")
+        return f"{where.format(self._title)}, {first.lower() if first.istitle() else first} {rest}"
+
+    def _from_table(self, part: Part) -> Iterator[_Candidate]:
+        rows = readable_rows(part.rows)
+        self._rng.shuffle(rows)
+        for row in rows[:3]:
+            headers = list(row.cells)[:_MOST_CELLS]
+            answer = row.sentence(self._language, headers)
+            if self._language != "en":
+                question = self._wording["row"].format(title=self._title, row=row.label)
+                yield _Candidate("quantity", question if self._title else "", answer)
+                continue
+            question = f"What is listed for {row.label} under {listed(headers)}?"
+            kind = "quantity" if row.numeric_headers() else "definition"
+            yield _Candidate(kind, self._placed(question), answer)
+        if len(rows) > 1 and self._language == "en":
+            yield from self._comparison(rows[0], rows[1])
+
+    def _comparison(self, one: Row, other: Row) -> Iterator[_Candidate]:
+        headers = [name for name in one.numeric_headers() if name in other.numeric_headers()][:3]
+        if headers:
+            question = f"How do {one.label} and {other.label} compare on {listed(headers)}?"
+            answer = f"{one.sentence('en', headers)} {other.sentence('en', headers)}"
+            yield _Candidate("comparison", self._placed(question), answer)

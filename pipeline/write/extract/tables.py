@@ -1,0 +1,68 @@
+"""Table rows as sentences."""
+
+import re
+from dataclasses import dataclass
+
+from spansmith.pipeline.write.extract.statements import is_tidy, plain
+
+_LONGEST_CELL = 160
+_NUMERIC = re.compile(r"[-+−~≈$€£]?\d[\d.,]*\s*\S{0,6}")
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    cells: dict[str, str]  # by header
+
+    def sentence(self, language: str, headers: list[str] | None = None) -> str:
+        pairs = [(header, self.cells[header]) for header in headers or self.cells]
+        if language != "en":
+            return f"{self.label}: {'; '.join(f'{header} – {cell}' for header, cell in pairs)}."
+        facts = [f"{header} is {_quoted(cell)}" for header, cell in pairs]
+        return f"For {self.label}, {listed(facts)}."
+
+    def numeric_headers(self) -> list[str]:
+        return [header for header, cell in self.cells.items() if _NUMERIC.fullmatch(cell)]
+
+
+def listed(parts: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
+def _quoted(cell: str) -> str:
+    is_phrase = cell.count(" ") > 2 and not cell[0].isdigit() and '"' not in cell
+    return f'"{cell}"' if is_phrase else cell
+
+
+def readable_rows(table: list[list[str]]) -> list[Row]:
+    """The rows whose values can be named without doubt by one label and one header each."""
+    headers, *body = [[plain(cell).removesuffix(".") for cell in row] for row in table]
+    if _has_second_header(body):
+        return []
+    labels = [row[0] for row in body]
+    rows = []
+    for label, *cells in body:
+        values = {
+            header: cell
+            for header, cell in zip(headers[1:], cells, strict=True)
+            if headers.count(header) == 1
+            and _is_value(header)
+            and _is_value(cell)
+            and cell != label
+        }
+        if values and _is_value(label) and labels.count(label) == 1:
+            named = label if any(map(str.isalpha, label)) else f"{headers[0]} {label}".strip()
+            rows.append(Row(named, values))
+    return rows
+
+
+def _has_second_header(body: list[list[str]]) -> bool:
+    """Words above columns of numbers, or a first row with no label."""
+    if len(body) < 2:
+        return False
+    first, last = ([bool(_NUMERIC.match(cell)) for cell in row[1:]] for row in (body[0], body[-1]))
+    return not body[0][0] or (all(last) and not any(first) and any(body[0][1:]))
+
+
+def _is_value(cell: str) -> bool:
+    return any(map(str.isalnum, cell)) and len(cell) <= _LONGEST_CELL and is_tidy(cell)

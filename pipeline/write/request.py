@@ -1,0 +1,79 @@
+"""A model restates an issue as a short request, without giving the fix away."""
+
+from functools import partial
+from typing import Any
+
+from spansmith.pipeline.llm.ask import Asker
+from spansmith.pipeline.records import Gold, Rejection
+from spansmith.pipeline.settings import Settings
+from spansmith.pipeline.text.fences import code_blocks
+from spansmith.pipeline.text.tokens import tokenize
+from spansmith.pipeline.text.words import size
+from spansmith.pipeline.write.draft import WRITER, Draft, ask_until_sound, request_for
+
+_LENGTHS = range(30, 1500)
+_RUN = 8  # tokens in a row that make a quotation
+_SHORTEST_LINE = 5  # tokens; a shorter line quoted whole may be chance
+_PROSE_MARKS = frozenset(",.'\"-")
+
+
+def rewrite_request(gold: Gold, settings: Settings, ask: Asker) -> Draft | Rejection:
+    request = request_for(
+        "request",
+        WRITER,
+        "request",
+        issue=gold.question,
+        answer=gold.answer,
+        changed=_changed_lines(gold) if gold.code else [],
+        removed=gold.code.removed_lines[:40] if gold.code else (),
+    )
+    return ask_until_sound(request, partial(_read, gold), settings.repairs, ask)
+
+
+def _read(gold: Gold, reply: dict[str, Any]) -> Draft | Rejection:
+    request = reply["request"].strip()
+    if size(request) not in _LENGTHS:
+        return Rejection("bad_request", "the request must be two to six sentences")
+    if line := quoted_line(request, gold):
+        detail = f"the request quotes the fix (`{line}`); describe the behaviour in words"
+        return Rejection("quotes_fix", detail)
+    return Draft(request, gold.answer)
+
+
+def quoted_line(request: str, gold: Gold) -> str | None:
+    """A new line of the fix that the request repeats, whole or in a long run of code tokens.
+
+    Code that the context has already is not the fix, and words alone, such as the text of an
+    error message, state behaviour.
+    """
+    said = f" {' '.join(_tokens(request))} "
+    for line in _changed_lines(gold):
+        tokens = _tokens(line)
+        if len(tokens) < _SHORTEST_LINE:
+            continue
+        runs = (tokens[start : start + _RUN] for start in range(max(1, len(tokens) - _RUN + 1)))
+        quoted = [f" {' '.join(run)} " for run in runs if _is_code(run)]
+        if quoted := [run for run in quoted if run in said]:
+            known = f" {' '.join(_tokens(gold.context))} "
+            if any(run not in known for run in quoted):
+                return line
+    return None
+
+
+def _is_code(tokens: list[str]) -> bool:
+    return any(
+        not token[0].isalnum() and token[0] != "_" and token not in _PROSE_MARKS for token in tokens
+    )
+
+
+def _tokens(text: str) -> list[str]:
+    return [
+        token.text.replace("'", '"') for token in tokenize(text, code=True) if token.text != "`"
+    ]
+
+
+def _changed_lines(gold: Gold) -> list[str]:
+    blocks = code_blocks(gold.answer, gold.code_language or "text")
+    ranges = (gold.code and gold.code.changed) or [(block.start, block.end) for block in blocks]
+    lines = (line.strip() for start, end in ranges for line in gold.answer[start:end].split("\n"))
+    return [line for line in lines if line]

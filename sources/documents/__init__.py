@@ -1,0 +1,1 @@
+"""Parsing documents into blocks, and blocks into chunks."""

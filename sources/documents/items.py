@@ -1,0 +1,127 @@
+"""From a parsed document to the items that a question is written for."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import Field, PositiveInt
+
+from spansmith.pipeline.records import Gold, Rejected
+from spansmith.pipeline.seeds import digest, draws
+from spansmith.pipeline.text.language import detect_language
+from spansmith.pipeline.text.words import size
+from spansmith.sources.base import SourceOptions
+from spansmith.sources.documents.blocks import Block
+from spansmith.sources.documents.chunks import Chunk, chunk
+from spansmith.sources.documents.duplicates import NearDuplicates
+from spansmith.sources.documents.parse import SUFFIXES
+from spansmith.sources.inputs.rows import InputRow
+
+TEXT_FIELDS = ("text", "markdown", "content", "readme", "passage", "body", "context", "document")
+MAX_DOCUMENT = 2_000_000  # characters; a long novel has about half as many
+MAX_CHUNK_SIZES = 6  # a fence or table may take a chunk this far past `chunk_size`
+_SHORTEST_CHUNK = 100
+
+
+class DocumentOptions(SourceOptions):
+    chunks_per_document: PositiveInt = 20
+    """The most items that one document gives. Which chunks they are is drawn."""
+    chunk_size: int = Field(default=1800, ge=300)
+    """The length that chunks aim to stay under, in characters."""
+
+
+@dataclass(frozen=True)
+class Document:
+    row: InputRow
+    id: str
+    group: str
+    title: str
+    blocks: list[Block]
+    language: str
+    metadata: dict[str, Any]
+
+
+def text_of(row: InputRow, *more_fields: str) -> str | Rejected:
+    text = row.text(*TEXT_FIELDS, *more_fields)
+    if len(text) > MAX_DOCUMENT:
+        return row.reject("too_long", f"the document is over {MAX_DOCUMENT:,} characters; split it")
+    return text or row.lacks("text")
+
+
+def is_file(row: InputRow) -> bool:
+    """Whether the row is a whole text file, not a record in one."""
+    return row.name.lower().removesuffix(".gz").endswith(SUFFIXES)
+
+
+def declared_format(row: InputRow) -> str:
+    return row.name if is_file(row) else row.text("content_type", "path", "filename")
+
+
+def language_of(row: InputRow, options: SourceOptions, blocks: list[Block]) -> str:
+    # On code hosts `language` is the programming language.
+    stated = re.fullmatch(r"([a-z]{2,3})([-_]\w+)?", row.text("language", "lang").strip().lower())
+    if stated and stated[1] not in ("go", "cpp", "php", "lua", "sql", "css"):
+        return stated[1]
+    prose = (block.text for block in blocks if block.kind in ("paragraph", "item"))
+    return options.language or detect_language("\n".join(prose))
+
+
+def provenance(row: InputRow, options: SourceOptions, **more: str) -> dict[str, Any]:
+    licence = row.text("license", "licence") or options.license or "unknown"
+    found = {"origin": row.name, "license": licence, "url": row.text("url"), **more}
+    return {key: value for key, value in found.items() if value}
+
+
+class Chunker:
+    """Chunks the documents of one source, and drops what it has seen before."""
+
+    def __init__(self, options: DocumentOptions, seed: int) -> None:
+        self._options = options
+        self._seed = seed
+        self._documents = NearDuplicates()
+        self._first_with: dict[str, str] = {}  # by the digest of a chunk's body
+
+    def chunks(self, document: Document) -> list[Chunk]:
+        found = chunk(document.title, document.blocks, self._options.chunk_size)
+        return [one for one in found if size(one.body) >= _SHORTEST_CHUNK]
+
+    def fits(self, one: Chunk) -> bool:
+        return len(one.body) <= MAX_CHUNK_SIZES * self._options.chunk_size
+
+    def items(self, document: Document) -> Iterator[Gold | Rejected]:
+        chunks = self.chunks(document)
+        if not chunks:
+            detail = "next to no text is left without badges, navigation and references"
+            yield document.row.reject("no_content", detail, document.id)
+            return
+        text = "\n".join(one.body for one in chunks)
+        if original := self._documents.original_of(document.id, text):
+            detail = f"{document.row.where}: nearly the same as {original}"
+            yield Rejected(document.id, "dedupe", "near_duplicate", detail)
+            return
+        order = list(range(len(chunks)))
+        draws(self._seed, document.id, "chunks").shuffle(order)
+        for index in sorted(order[: self._options.chunks_per_document]):
+            yield self._item(document, f"{document.id}#{index}", chunks[index])
+
+    def _item(self, document: Document, item_id: str, one: Chunk) -> Gold | Rejected:
+        if not self.fits(one):
+            detail = f"a table, fence or sentence makes a chunk of {len(one.body):,} characters"
+            return document.row.reject("too_long", f"{detail}; raise chunk_size", item_id)
+        # Projects share boilerplate, which would otherwise stand in several splits.
+        key = digest(one.body)[:20]
+        if key in self._first_with:
+            detail = f"{document.row.where}: the same passage as {self._first_with[key]}"
+            return Rejected(item_id, "dedupe", "duplicate", detail)
+        self._first_with[key] = item_id
+        return Gold(
+            id=item_id,
+            group=document.group,
+            context=one.text,
+            modality="markdown",
+            language=document.language,
+            split=document.row.split,
+            to_write="question_and_answer",
+            metadata={**document.metadata, "title": document.title, "section": list(one.path[1:])},
+        )

@@ -1,0 +1,49 @@
+"""Mending what scrapers leave in Wikipedia's text."""
+
+import re
+
+import regex
+
+from spansmith.sources.documents.blocks import Block
+
+# html2text wraps at a margin, even inside headings, links and table rows.
+_WRAP = re.compile(r"(?<=\S)\n(?=\S)(?![#>]|[*+-] |\d+\. |```|-{3})")
+_EDIT_LINK = re.compile(r"(?m)^(#+ .*?)\[\[.*action=edit.*$")
+_CITATION = re.compile(
+    r" ?\[(?:\d+|[a-z]|(?:note|nb|n|Anm\.|pozn\.|注|註|주) ?\d+|[a-z ]+ needed|[a-z ]+\?"
+    r"|update|edit|dead link|要出典|來源請求|来源请求|출처 필요)\](?::\s?\d+(?:–\d+)?)?"
+)
+# A lost paragraph break, as in "81 others.No group".
+_GLUED = regex.compile(
+    r"(?<=(?:\p{Ll}{2}|\d{2}|[)\"”%])[.!?][\"”]?)(?=\p{Lu}(?:\p{L}*[ ,'’]))(?!NET|Org|Com)"
+)
+_SENTENCE_END = re.compile(r"[.!?:。！？：।؟]")
+
+
+def is_page_dump(text: str) -> bool:
+    return "](/wiki/" in text
+
+
+def unwrap_page(text: str) -> str:
+    text = _WRAP.sub(lambda found: "" if _after_hyphen(found) else " ", text)
+    return _EDIT_LINK.sub(r"\1", text)
+
+
+def _after_hyphen(found: re.Match[str]) -> bool:
+    before = found.string[found.start() - 2 : found.start()]
+    return before.endswith("-") and before[0].isalnum()
+
+
+def is_caption(block: Block) -> bool:
+    """In a page dump, captions and notices are the paragraphs that end no sentence."""
+    return block.kind == "paragraph" and not _SENTENCE_END.search(block.text[-3:])
+
+
+def without_marks(block: Block) -> Block:
+    """Citation marks go, since the list that they point into is dropped."""
+    if block.kind == "code":
+        return block
+    text = _CITATION.sub("", block.text)
+    if block.kind == "paragraph":
+        text = _GLUED.sub("\n\n", text)
+    return Block(block.kind, text, block.level)

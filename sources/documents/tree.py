@@ -1,0 +1,152 @@
+"""From a tree of HTML elements to blocks, without images, link targets and navigation."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+import regex
+
+from spansmith.sources.documents import blocks
+from spansmith.sources.documents.blocks import Block
+
+HEADINGS = frozenset(f"h{level}" for level in range(1, 7))
+BLOCK_TAGS = HEADINGS | {
+    *("article", "blockquote", "center", "dd", "details", "div", "dl", "dt", "figure", "hr", "li"),
+    *("ol", "p", "pre", "section", "summary", "table", "tbody", "td", "th", "thead", "tr", "ul"),
+}
+HIDDEN_TAGS = frozenset({"figcaption", "nav", "picture", "script", "style", "svg", "video"})
+
+_LINE_BREAK = "\0"  # survives the collapsing of white space
+_NAVIGATION_SHARE = 0.75  # of the letters that stand in links
+_UNSPACED_WRAP = regex.compile(
+    r"(?<=[\p{Han}\p{Hiragana}\p{Katakana}。，、])\n(?=[\p{Han}\p{Hiragana}\p{Katakana}])"
+)
+_ALERT = re.compile(r"^(\[![A-Za-z]+\]|(!!!|:::) ?[a-z]*( \"[^\"]*\")?)\s*| :::$")
+
+
+def to_blocks(element: Element) -> Iterator[Block]:
+    if element.tag in HIDDEN_TAGS:
+        return
+    if element.tag in HEADINGS and not _holds(element, HEADINGS | {"pre", "table"}):
+        if title := _line(element).strip("*¶ "):
+            yield blocks.heading(title, int(element.tag[1]))
+    elif element.tag == "pre":
+        yield from _code(element)
+    elif element.tag in ("ul", "ol") and not _holds(element, HEADINGS):
+        yield from _items(element)
+    elif element.tag == "table" and not _holds(element, HEADINGS | {"pre", "table"}):
+        yield from _table(element)
+    else:
+        yield from _mixed(element)
+
+
+def _holds(element: Element, tags: frozenset[str]) -> bool:
+    return any(inner.tag in tags for inner in element.iter() if inner is not element)
+
+
+def _mixed(element: Element) -> Iterator[Block]:
+    """Child blocks, and a paragraph for each run of text between them."""
+    run = Element("p")
+    run.text = element.text
+    for child in element:
+        if child.tag in BLOCK_TAGS or _holds(child, BLOCK_TAGS):
+            yield from _paragraph(run)
+            yield from to_blocks(child)
+            run = Element("p")
+            run.text = child.tail
+        else:
+            run.append(child)
+    yield from _paragraph(run)
+
+
+def _paragraph(run: Element) -> Iterator[Block]:
+    text = _ALERT.sub("", _tidy(_inline(run)))
+    if not any(map(str.isalnum, text)):
+        return
+    if sum("|" in line for line in text.split("\n")) > 1:
+        # A table that its author got slightly wrong is still not to be split.
+        yield Block("table", blocks.paragraph(text).text)
+    elif not _is_navigation(run) or text.endswith((".", "。")):
+        yield blocks.paragraph(text)
+
+
+def _code(element: Element) -> Iterator[Block]:
+    content = "".join(element.itertext())
+    classes = " ".join(inner.get("class", "") for inner in element.iter())
+    language = re.search(r"language-([\w+#-]+)", classes)
+    if content.strip():
+        yield blocks.code(content, language[1] if language else "")
+
+
+def _items(element: Element) -> Iterator[Block]:
+    if _is_navigation(element):
+        return
+    start = element.get("start", "")
+    first = int(start) if re.fullmatch(r"[0-9]{1,9}", start) else 1
+    for number, item in enumerate(element, first):
+        marker = f"{number}. " if element.tag == "ol" else "- "
+        if content := blocks.to_markdown(to_blocks(item)):
+            yield Block("item", marker + textwrap.indent(content, " " * len(marker)).lstrip())
+
+
+def _table(element: Element) -> Iterator[Block]:
+    rows = [cells for cells in _grid(element) if any(cells)]
+    for caption in element.iter("caption"):
+        yield from _paragraph(caption)
+    if len(rows) > 1 and not _is_navigation(element):
+        yield blocks.table(rows)
+
+
+def _grid(element: Element) -> Iterator[list[str]]:
+    """Rows of cells. A merged cell is repeated, so that every value stays under its header."""
+    above: dict[int, tuple[str, int]] = {}  # by column: a cell's text, and its rows to come
+    for row in element.iter("tr"):
+        cells = {column: text for column, (text, _) in above.items()}
+        above = {column: (text, left - 1) for column, (text, left) in above.items() if left > 1}
+        column = 0
+        for cell in row:
+            for _ in range(_span(cell, "colspan")):
+                while column in cells:
+                    column += 1
+                cells[column] = _line(cell)
+                if _span(cell, "rowspan") > 1:
+                    above[column] = (cells[column], _span(cell, "rowspan") - 1)
+        yield [cells.get(column, "") for column in range(max(cells, default=-1) + 1)]
+
+
+def _span(cell: Element, name: str) -> int:
+    value = cell.get(name, "")
+    return int(value) if re.fullmatch(r"[1-9][0-9]?", value) else 1
+
+
+def _is_navigation(element: Element) -> bool:
+    linked = sum(_letters(link) for link in element.iter("a"))
+    return linked > 0 and linked > _NAVIGATION_SHARE * _letters(element)
+
+
+def _letters(element: Element) -> int:
+    return sum(map(str.isalpha, "".join(element.itertext())))
+
+
+def _line(element: Element) -> str:
+    return _tidy(_inline(element)).replace("\n", " ")
+
+
+def _inline(element: Element) -> str:
+    if element.tag in HIDDEN_TAGS:
+        return ""
+    text = (element.text or "") + "".join(_inline(part) + (part.tail or "") for part in element)
+    if element.tag == "br" or element.tag in BLOCK_TAGS:
+        return text + _LINE_BREAK
+    if element.tag == "code" and text.strip():
+        return f"`` {text} ``" if "`" in text else f"`{text}`"
+    if element.tag == "sup" and re.fullmatch(r"[-−+]?\d+", text):
+        return f"^{text}"  # or 10 to the 5th would read as 105
+    return text
+
+
+def _tidy(text: str) -> str:
+    text = _UNSPACED_WRAP.sub("", text.replace("\n|", f"{_LINE_BREAK}|"))
+    lines = (re.sub(r"[ \t\n]+", " ", line).strip() for line in text.split(_LINE_BREAK))
+    return "\n".join(filter(None, lines))

@@ -1,0 +1,98 @@
+"""ACL-Verbatim: for each question, retrieved chunks with the spans that answer it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from spansmith.pipeline.records import Gold, Rejected
+from spansmith.pipeline.seeds import digest
+from spansmith.pipeline.text.fences import code_blocks
+from spansmith.pipeline.text.ranking import Ranker
+from spansmith.sources.inputs.rows import InputRow, as_text
+from spansmith.sources.papers.context import (
+    PAPERS_CREDIT,
+    Options,
+    question_item,
+    records,
+    strings,
+    tidy,
+    top,
+)
+
+
+@dataclass(frozen=True)
+class Hit:
+    paper: str
+    text: str
+    spans: list[str]
+    is_relevant: bool
+    credit: str
+
+
+def from_query(row: InputRow, options: Options) -> Gold | Rejected:
+    """A row of the annotated file, which nests its chunks."""
+    hits = []
+    for result in records(row.fields["results"]):
+        paper, title = as_text(result.get("document_id")), as_text(result.get("title"))
+        spans = [span.get("text") for span in records(result.get("gold_extraction_mapped"))]
+        credit = [", ".join(strings(result.get("authors"))), title, as_text(result.get("url"))]
+        hits.append(
+            Hit(
+                paper=paper,
+                text=_passage(title or paper, as_text(result.get("chunk"))),
+                spans=strings(spans),
+                is_relevant=result.get("relevance_label") == "r",
+                credit=". ".join(filter(None, credit)) or paper,
+            )
+        )
+    return _item(row, row.text("query"), hits, options)
+
+
+def from_chunks(rows: list[InputRow], options: Options) -> Iterator[Gold | Rejected]:
+    """Rows as on the Hub, one a chunk."""
+    by_question = defaultdict(list)
+    for row in rows:
+        by_question[row.text("question")].append(row)
+    for question, own in by_question.items():
+        yield _item(own[0], question, [_hit(row) for row in own], options)
+
+
+def _hit(row: InputRow) -> Hit:
+    paper = row.text("paper_id")
+    spans = strings([span.get("text") for span in records(row.fields.get("spans"))])
+    is_relevant = bool(spans) or row.text("answerable", "label").lower() in ("true", "1")
+    return Hit(
+        paper, _passage(row.text("title") or paper, row.text("chunk")), spans, is_relevant, paper
+    )
+
+
+def _passage(title: str, chunk: str) -> str:
+    text = tidy(chunk)
+    if any(not block.closed for block in code_blocks(text)):
+        text += "\n```"
+    return f"# {title}\n\n{text}" if title and text else text
+
+
+def _item(row: InputRow, question: str, hits: list[Hit], options: Options) -> Gold | Rejected:
+    question = question.strip()
+    if not question:
+        return row.lacks("question")
+    item_id = digest(question)[:12]
+    by_text = {hit.text: hit for hit in sorted(hits, key=lambda hit: hit.is_relevant) if hit.text}
+    hits = [by_text[text] for text in sorted(by_text)]
+    if not any(hit.is_relevant for hit in hits):
+        return row.reject("unanswerable", "none of the question's chunks is relevant", item_id)
+    ranking = Ranker([hit.text for hit in hits]).rank(question)
+    best = next(index for index in ranking if hits[index].is_relevant)
+    chosen = [hits[index] for index in top(ranking, [best], options.top_k)]
+    return question_item(
+        row,
+        options,
+        item_id,
+        group=hits[best].paper or item_id,
+        question=question,
+        passages=[hit.text for hit in chosen],
+        evidence=[span for hit in chosen if hit.is_relevant for span in hit.spans],
+        credit=PAPERS_CREDIT + "; ACL-Verbatim, KR Labs",
+        papers="; ".join(dict.fromkeys(hit.credit for hit in chosen)),
+    )

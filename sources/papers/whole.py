@@ -1,0 +1,135 @@
+"""Whole papers as Markdown or text, with questions of their own or without."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from spansmith.pipeline.records import Gold, Rejected
+from spansmith.pipeline.seeds import digest
+from spansmith.pipeline.text.ranking import Ranker
+from spansmith.pipeline.text.words import coverage
+from spansmith.sources.documents import items
+from spansmith.sources.documents.duplicates import NearDuplicates
+from spansmith.sources.documents.furniture import split_title, without_furniture
+from spansmith.sources.documents.items import Chunker, Document
+from spansmith.sources.documents.parse import parse
+from spansmith.sources.inputs.rows import InputRow, as_text
+from spansmith.sources.papers.context import (
+    HOLDS_ANSWER,
+    PAPERS_CREDIT,
+    Options,
+    question_item,
+    tidy,
+    top,
+    with_answer,
+)
+
+_FIRST_SECTIONS = ("abstract", "introduction")
+
+
+class WholePapers:
+    def __init__(self, options: Options, seed: int) -> None:
+        self._options = options
+        self._chunker = Chunker(options, seed)
+        self._groups = NearDuplicates()
+
+    def items(self, row: InputRow) -> Iterator[Gold | Rejected]:
+        text = items.text_of(row, "input", "full_text", "paper")
+        questions = _questions(row)
+        if isinstance(text, Rejected):
+            yield text
+            return
+        if isinstance(questions, Rejected):
+            yield questions
+            return
+        paper = self._paper(row, text)
+        chunks = self._chunker.chunks(paper)
+        passages = [one.text for one in chunks if self._chunker.fits(one)]
+        if not passages:
+            yield row.reject("no_content", "the paper has no passage of a usable length", paper.id)
+            return
+        ranker = Ranker(passages)
+        if not questions:
+            for item in self._chunker.items(paper):
+                yield item if isinstance(item, Rejected) else self._among(item, passages, ranker)
+            return
+        # A copy of a paper may bring new questions, so it joins the first one's group.
+        group = self._groups.original_of(paper.group, text) or paper.group
+        for question, answers in questions.items():
+            yield self._question(replace(paper, group=group), question, answers, passages, ranker)
+
+    def _paper(self, row: InputRow, text: str) -> Document:
+        parsed = parse(tidy(text), items.declared_format(row))
+        title, body = split_title(parsed, row.text("title").strip())
+        if title.lower().endswith(_FIRST_SECTIONS):
+            title, body = "", parsed
+        blocks = list(without_furniture(body))
+        own_id = row.text("paper_id", "id") or digest(text)[:12]
+        paper_id = row.name if items.is_file(row) else own_id
+        group = row.text("group") or paper_id
+        language = items.language_of(row, self._options, blocks)
+        metadata = items.provenance(row, self._options, genre="paper", title=title)
+        if authors := row.text("authors", "author").replace("\n\n", ", "):
+            metadata |= {"credit": PAPERS_CREDIT, "papers": f"{authors}. {title}"}
+        return Document(row, paper_id, group, title, blocks, language, metadata)
+
+    def _among(self, item: Gold, passages: list[str], ranker: Ranker) -> Gold:
+        """The question is not written yet, so the distractors are the chunks most like its own."""
+        nearest = top(
+            ranker.rank(item.context), [passages.index(item.context)], self._options.top_k
+        )
+        chosen = tuple(passages[index] for index in sorted(nearest))
+        return replace(item, context="\n\n".join(chosen), passages=chosen, evidence=(item.context,))
+
+    def _question(
+        self,
+        paper: Document,
+        question: str,
+        answers: list[str],
+        passages: list[str],
+        ranker: Ranker,
+    ) -> Gold | Rejected:
+        item_id = f"{paper.id}#{digest(question)[:8]}"
+        usable = [answer for answer in answers if answer.lower() != "unanswerable"]
+        if answers and not usable:
+            return paper.row.reject("unanswerable", "the input marks it as unanswerable", item_id)
+        holder = _holder(usable, passages, ranker.rank(" ".join([question, *usable])))
+        chosen = top(ranker.rank(question), holder, self._options.top_k)
+        gold = question_item(
+            paper.row,
+            self._options,
+            item_id,
+            paper.group,
+            question,
+            [passages[index] for index in chosen],
+            evidence=[passages[index] for index in holder],
+        )
+        return with_answer(replace(gold, language=paper.language, metadata=paper.metadata), usable)
+
+
+def _questions(row: InputRow) -> dict[str, list[str]] | Rejected:
+    """Each question with its answers. Annotators' answers come as repeats of the question."""
+    asked = _texts(row, "instructions", "questions", "question")
+    given = _texts(row, "outputs", "answers", "answer")
+    if len(asked) == 1:
+        asked *= max(1, len(given))
+    if given and len(given) != len(asked):
+        return row.reject("bad_row", f"{len(asked)} questions, but {len(given)} answers")
+    found: dict[str, list[str]] = {question: [] for question in asked if question}
+    for question, answer in zip(asked, given, strict=False):
+        if question and answer:
+            found[question].append(answer)
+    return found
+
+
+def _texts(row: InputRow, *names: str) -> list[str]:
+    value = next((row.fields[name] for name in names if row.text(name)), [])
+    return [tidy(as_text(part)) for part in (value if isinstance(value, list) else [value])]
+
+
+def _holder(answers: list[str], passages: list[str], ranking: list[int]) -> list[int]:
+    """The best-ranked passage that has an answer's words, if there is one."""
+    telling = [answer for answer in answers if answer.lower().strip(".") not in ("yes", "no")]
+    for index in ranking:
+        if any(coverage(answer, passages[index]) >= HOLDS_ANSWER for answer in telling):
+            return [index]
+    return []
