@@ -9,7 +9,7 @@ from spansmith.evaluation.review.evidence import changes, quoted
 from spansmith.pipeline.build.columns import Row
 from spansmith.pipeline.errors import SpansmithError
 from spansmith.pipeline.labels.apply import locate
-from spansmith.pipeline.llm.ask import Asker, Request, prompt_request
+from spansmith.pipeline.llm.ask import Asker, Reply, Request, prompt_request
 from spansmith.pipeline.llm.parse import parse_reply
 from spansmith.pipeline.records import Rejection, Span
 from spansmith.pipeline.verdicts import Opinion, Verdict, content_hash, decide, spans_of
@@ -91,9 +91,10 @@ def _described(answer: str, number: int, span: Span) -> Row:
 
 
 def _opinion(row: Row, request: Request, ask: Asker) -> Opinion | Rejection:
-    said = _said(row, request, ask)
-    if isinstance(said, Rejection):
-        said = _said(row, replace(request, attempt=1, temperature=0.7), ask)
+    reply = ask(request)
+    said = _said(row, reply)
+    if isinstance(said, Rejection) and reply.finish == "stop":
+        said = _said(row, ask(replace(request, attempt=1, temperature=0.7)))
     if isinstance(said, Rejection):
         return said
     by, note = ask.model_name(request.role), _storable(said["summary"])
@@ -110,8 +111,8 @@ def _opinion(row: Row, request: Request, ask: Asker) -> Opinion | Rejection:
     return opinion.model_copy(update={"quotes": tuple(row["context"][a:b] for a, b in found)})
 
 
-def _said(row: Row, request: Request, ask: Asker) -> dict[str, Any] | Rejection:
-    said = parse_reply(ask(request), prompts.schema(_SCHEMA))
+def _said(row: Row, reply: Reply) -> dict[str, Any] | Rejection:
+    said = parse_reply(reply, prompts.schema(_SCHEMA))
     if isinstance(said, Rejection) or not said["usable"]:
         return said
     if sorted(it["number"] for it in said["spans"]) != list(range(1, len(row["labels"]) + 1)):
