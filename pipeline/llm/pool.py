@@ -203,7 +203,7 @@ class Pool:
         return Reply(str(failure), "refused")
 
     async def _works(self, errand: _Errand) -> bool:
-        trivial = replace(errand.request, system="", user="Say OK.", schema=None)
+        trivial = replace(errand.request, user="Say OK.", schema=None)
         try:
             await self._try(_Errand(trivial, errand.ticket, errand.quirks))
         except Failure:

@@ -27,6 +27,10 @@ _OVERFLOW = re.compile(
     r"|(prompt|input) is too (long|large)|string_above_max_length"
 )
 _FILTERED = re.compile(r"(?i)content.(filter|policy|management)|invalid_prompt|moderation")
+# llama.cpp says this with a 500, and OpenRouter with a 404.
+_NO_SCHEMAS = re.compile(
+    r"(?i)(response_format|schema).{0,40}(not supported|conversion failed)|requested parameters"
+)
 _THOUGHT = re.compile(r"(?s)\A(?!\s*[{`]).*?</think>\s*|\A\s*<think>.*")
 
 
@@ -99,7 +103,7 @@ def _read_error(status: int, body: Any, key: str) -> Reply:
         return Reply("", "refused")
     if status in (401, 403, 407) or "invalid_api_key" in said:
         raise Failure("key", message)
-    if status in (400, 415, 422, 501) or "requested parameters" in said:
+    if status in (400, 415, 422, 501) or _NO_SCHEMAS.search(said):
         raise Failure("bad_request", message)
     if 300 <= status < 500 and status not in (408, 409, 423, 425, 499):
         raise Failure("not_found", message)

@@ -24,6 +24,7 @@ _SHARDS_PER_WORKER = 2
 # Open tasks for each request that may be in flight: one sent, and the next ones ready to go.
 _TASKS_PER_SLOT = 3
 _GATHER_SECONDS = 0.01
+_MOST_UNANSWERED = 100  # beyond this, waiting out each one would take the night
 
 Event = Arrival | Future[list[Outcome]] | Exception
 
@@ -78,6 +79,8 @@ class Driver:
             for event in self._next_events():
                 self._handle(event)
             self.progress.tick()
+            if len(self._unanswered) >= _MOST_UNANSWERED:
+                break
         if self._unanswered:
             raise self._unanswered_error()
 
@@ -194,6 +197,6 @@ class Driver:
         ids = sorted(self._unanswered)
         return SpansmithError(
             f"The server works, but kept failing on the requests of {len(ids):,} item(s), such as "
-            f"{', '.join(ids[:3])} ({self._unanswered[ids[0]]}). All other replies are stored. Run "
+            f"{', '.join(ids[:3])} ({self._unanswered[ids[0]]}). Other replies are stored. Run "
             "the same command to try them again, or set the model's skip_unanswered to true."
         )
