@@ -1,9 +1,20 @@
 """Proof that an invented name is absent from the real class, module or signature."""
 
+import builtins
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from tree_sitter import Node
+
+from spansmith.pipeline.code_facts import BUILTIN_MEMBERS, CodeFacts, Names
+from spansmith.pipeline.languages import LANGUAGES, parse
 from spansmith.pipeline.records import Edit, Gold
+from spansmith.pipeline.text.fences import code_blocks
+
+_WORD = re.compile(r"(?!\d)[\w$]+")
+_BUILTINS = frozenset(dir(builtins))
 
 
 @dataclass(frozen=True)
@@ -13,4 +24,122 @@ class Proof:
 
 
 def prove_fabrication(gold: Gold, edit: Edit) -> Proof:
-    return Proof("unknown", "the repository is not known")
+    """Judge the names that an edit brings in. One absent name makes it a fabrication."""
+    if gold.code is None:
+        return Proof("unknown", "the repository is not known")
+    new = set(_WORD.findall(edit.hallucinated)) - set(_WORD.findall(edit.original))
+    proofs = [
+        _judge(node, language, gold.code)
+        for node, language in _names_after(gold, gold.code, edit)
+        if _text(node) in new and not _is_bound(_text(node), node, edit.hallucinated)
+    ]
+    for status in ("absent", "unknown", "exists"):
+        if found := [proof for proof in proofs if proof.status == status]:
+            return found[0]
+    return Proof("unknown", "the edit brings in no name that can be looked up")
+
+
+def _names_after(gold: Gold, facts: CodeFacts, edit: Edit) -> Iterator[tuple[Node, str]]:
+    """The identifiers within the edit, once it is made."""
+    start = _place(gold.answer, edit.original, facts)
+    end = start + len(edit.original)
+    for block in code_blocks(gold.answer, gold.code_language):
+        if block.start < end and start < block.end and block.language in LANGUAGES:
+            before = gold.answer[block.start : start].encode("utf-8", "replace")
+            edited = before + edit.hallucinated.encode("utf-8", "replace")
+            code = edited + gold.answer[end : block.end].encode("utf-8", "replace")
+            nodes = [parse(code, block.language).root_node]
+            while nodes:
+                node = nodes.pop()
+                if node.start_byte < len(edited) and len(before) < node.end_byte:
+                    nodes += reversed(node.children)
+                    if node.type.endswith("identifier") and not node.child_count:
+                        yield node, block.language
+
+
+def _place(answer: str, original: str, facts: CodeFacts) -> int:
+    """Where the original stands as whole words, in new code if possible; else past the end."""
+    left = r"(?<!\w)" if re.match(r"\w", original) else ""
+    right = r"(?!\w)" if re.search(r"\w\Z", original) else ""
+    places = [found.start() for found in re.finditer(left + re.escape(original) + right, answer)]
+    editable = [place for place in places if any(a <= place < b for a, b in facts.editable)]
+    return (editable or places or [len(answer)])[0]
+
+
+def _text(node: Node | None) -> str:
+    return (node.text or b"").decode("utf-8", "replace") if node else ""
+
+
+def _receiver(node: Node) -> str | None:
+    """The object before the dot, or the module of `from module import name`."""
+    statement = node.parent.parent if node.parent else None
+    if statement and statement.type == "import_from_statement":
+        module = statement.child_by_field_name("module_name")
+        if module and module != node.parent:
+            return _text(module)
+    dot = node.prev_sibling
+    return _text(dot.prev_sibling) if dot and _text(dot) in (".", "?.", "::") else None
+
+
+def _callee(node: Node) -> str | None:
+    """The function to which this name is passed as a keyword."""
+    keyword = node.parent
+    if keyword is None or keyword.type != "keyword_argument" or node.prev_sibling is not None:
+        return None
+    return _text(keyword.parent.prev_sibling) if keyword.parent else ""
+
+
+def _is_bound(name: str, node: Node, code: str) -> bool:
+    """Whether the edit itself defines the name, as it does a new variable or attribute."""
+    word = re.escape(name)
+    assigned = (
+        rf"(?m)(?:^|;)\s*(?:[\w.<>\[\]]+[ ,]+)*(?:self\.|this\.)?{word}(?:, *\w+)*\s+:?=(?!=)"
+    )
+    declared = (
+        rf"\b(?:for|as|def|class|lambda|func|function|fn|let|const|var)\s+(?:\w+, *)*{word}\b"
+    )
+    return _callee(node) is None and bool(re.search(f"{assigned}|{declared}", code))
+
+
+def _judge(node: Node, language: str, facts: CodeFacts) -> Proof:
+    name = _text(node)
+    if (callee := _callee(node)) is not None:
+        return _keyword(name, callee, facts.keywords.get(callee))
+    if (receiver := _receiver(node)) is not None:
+        return _member(name, receiver, language, facts)
+    if (facts.scope and name in facts.scope.names) or (language == "python" and name in _BUILTINS):
+        return Proof("exists", f"`{name}` is in scope")
+    if name in facts.repository:
+        return Proof("exists", f"the repository has `{name}`")
+    if facts.scope and facts.scope.complete:
+        return Proof("absent", f"`{name}` is neither in scope nor defined in the repository")
+    return Proof("unknown", f"the repository lacks `{name}`, but not all names in scope are known")
+
+
+def _keyword(name: str, callee: str, known: Names | None) -> Proof:
+    if known is None:
+        return Proof("unknown", f"the signature of `{callee}` is not known")
+    if name in known.names:
+        return Proof("exists", f"{known.owner} takes `{name}`")
+    if known.complete:
+        return Proof("absent", f"{known.owner} takes no `{name}`")
+    return Proof("unknown", f"{known.owner} does not declare `{name}`, but may take any keyword")
+
+
+def _member(name: str, receiver: str, language: str, facts: CodeFacts) -> Proof:
+    known, is_python = facts.members.get(receiver), language == "python"
+    if known and name in known.names:
+        return Proof("exists", f"{known.owner} has `{name}`")
+    if is_python and name in BUILTIN_MEMBERS and (known is None or name.startswith("__")):
+        return Proof("exists", f"Python's own types have `{name}`")
+    if known is None or not known.complete:
+        if name in facts.repository:
+            return Proof("exists", f"the repository has `{name}`, and `{receiver}` may have it")
+        if known is None:
+            return Proof("unknown", f"the type of `{receiver}` is not known")
+        return Proof("unknown", f"{known.owner} does not declare `{name}`, but may have others")
+    if known.extensible and name in facts.repository:
+        return Proof("unknown", f"{known.owner} lacks `{name}`, but a subclass may have it")
+    if is_python and name.startswith("__"):
+        return Proof("unknown", f"{known.owner} does not declare `{name}`, but Python may add it")
+    return Proof("absent", f"{known.owner} has no `{name}`")

@@ -1,0 +1,112 @@
+"""Choosing the part of a patch that an answer shows, and turning away trivial patches."""
+
+import ast
+import re
+import warnings
+from dataclasses import dataclass
+
+from spansmith.pipeline.languages import LANGUAGES
+from spansmith.sources.code.errors import Unusable
+from spansmith.sources.code.parsing.python_source import open_source
+from spansmith.sources.code.parsing.source import Source
+from spansmith.sources.code.parsing.syntax import Lines
+from spansmith.sources.code.patches import AppliedFile, Change
+from spansmith.sources.code.paths import borrowed_kind, kind_of
+from spansmith.sources.code.repository import LARGEST_SOURCE, Snapshot
+
+_TOKEN = re.compile(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`|\w+|\S""")
+_VERSION_LINE = re.compile(
+    r"""(?i)[\w\s.]*(version|release|copyright|__build__|__date__)\w*["']?\s*(:[\w\s&]+)?[:=]"""
+    r"""\s*[("'\[]*[^=()]*\d[^=()]*[)"'\],;]*"""
+)
+
+
+@dataclass(frozen=True)
+class ChangedFile:
+    old: Source | None  # None for a new file
+    new: Source | None  # None for a deleted file
+    changes: tuple[Change, ...]  # all of them
+    shown: tuple[Change, ...]  # those that change more than comments and blank lines
+
+    @property
+    def source(self) -> Source:
+        source = self.new or self.old
+        assert source is not None
+        return source
+
+    def old_lines(self, span: Lines) -> Lines:
+        """What stood where these new lines stand. Their edges must not lie inside a change."""
+        start, end = span
+        for change in self.changes:
+            growth = change.new[1] - change.new[0] - (change.old[1] - change.old[0])
+            start -= growth if change.new[0] < span[0] else 0
+            end -= growth if change.new[1] <= span[1] else 0
+        return start, end
+
+
+def select_code(
+    files: list[AppliedFile], base: Snapshot, skip_borrowed: bool
+) -> tuple[list[ChangedFile], dict[str, str]]:
+    """The files whose code changes, and the others with the reason for leaving each out."""
+    kept, left_out = [], {}
+    attributes = base.text(".gitattributes") if skip_borrowed else ""
+    for file in files:
+        kind = kind_of(file.path)
+        if file.text is None or len(file.text) > LARGEST_SOURCE:
+            left_out[file.path] = "binary or oversized files"
+        elif kind not in LANGUAGES:
+            left_out[file.path] = kind
+        elif skip_borrowed and (borrowed := borrowed_kind(file.path, file.text, attributes)):
+            left_out[file.path] = f"{borrowed} files"
+        elif trivial := _trivial(changed := _changed_file(file, base, kind)):
+            left_out[file.path] = trivial
+        else:
+            kept.append(changed)
+    if not any(file.new and file.shown for file in kept):
+        kinds = {*left_out.values(), *(["renamed or deleted files"] if kept else [])}
+        reason = "no_code" if kinds & {"other files", "binary or oversized files"} else "trivial"
+        raise Unusable(reason, f"the patch changes only: {', '.join(sorted(kinds))}")
+    return kept, left_out
+
+
+def _changed_file(file: AppliedFile, base: Snapshot, language: str) -> ChangedFile:
+    old = base.source(file.old_path) if file.old_path and not file.copied else None
+    if file.new_path is None:
+        return ChangedFile(old or open_source(file.path, "", language), None, (), ())
+    new = open_source(file.new_path, file.text or "", language)
+    changes = file.changes if old else (Change((0, 0), (0, len(new.lines))),)
+    shown = (c for c in changes if _code(old, c.old) != _code(new, c.new))
+    return ChangedFile(old, new, changes, tuple(shown))
+
+
+def _code(source: Source | None, span: Lines) -> list[str]:
+    return list(filter(None, source.code(span))) if source else []
+
+
+def _trivial(file: ChangedFile) -> str | None:
+    if not (file.old and file.new) or file.old.path != file.new.path:
+        return None
+    if not file.shown:
+        return "comments"
+    removed = [line for change in file.shown for line in _code(file.old, change.old)]
+    added = [line for change in file.shown for line in _code(file.new, change.new)]
+    if len(removed) == len(added) and all(map(_VERSION_LINE.fullmatch, removed + added)):
+        return "version numbers"
+    # Comparing the words first spares nearly every patch the costly comparison.
+    words = [sorted(re.findall(r"\w+", " ".join(lines))) for lines in (removed, added)]
+    if words[0] == words[1] and _meaning(file.old) == _meaning(file.new):
+        return "formatting"
+    return None
+
+
+def _meaning(source: Source) -> str:
+    """The file without its layout."""
+    if source.language.name == "python":  # where layout carries meaning, tokens are not enough
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return ast.dump(ast.parse(source.text))
+        except (SyntaxError, ValueError, RecursionError):
+            return source.text
+    tokens = _TOKEN.findall("\n".join(source.code((0, len(source.lines)))))
+    text = " ".join(token.replace("'", '"') for token in tokens if token != ";")
+    return re.sub(r", ([)\]}])", r"\1", text)

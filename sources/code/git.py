@@ -1,0 +1,173 @@
+"""A repository's own history: commit messages are the requests, and diffs the gold patches."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from git import GitCommandError
+from pydantic import Field, model_validator
+
+from spansmith.pipeline.errors import ConfigError, SpansmithError
+from spansmith.pipeline.records import Gold, Rejected
+from spansmith.pipeline.seeds import digest
+from spansmith.sources.base import Reading
+from spansmith.sources.code.clones import STREAM_SUFFIX, clone, import_stream, require_whole
+from spansmith.sources.code.errors import Unusable
+from spansmith.sources.code.options import CodeOptions
+from spansmith.sources.code.prepare import GroupBy, Instance
+from spansmith.sources.code.repository import Repository
+from spansmith.sources.code.request import clean_message
+from spansmith.sources.code.workers import prepare_all
+
+_URL = re.compile(r"[a-z+]+://|[\w.-]+@[\w.-]+:")
+_BOT = re.compile(
+    r"(?i)\[bot\]|(?:^|[\s_.-])(?:ro)?bot(?:$|[\s@<])|dependabot|renovate|greenkeeper"
+    r"|github[- ]actions|pre-commit-ci|semantic-release"
+)
+_REVERT = re.compile(r"(?i)revert(s|ed|ing)?\b")
+_REVERTED = re.compile(r"This reverts commit ([0-9a-f]{40,64})")
+_FILLER = re.compile(
+    r"(?i)\b(?:fix\w*|updat\w+|address\w*|apply|review\w*|comments?|suggestions?|feedback|changes?"
+    r"|minor|small|some|more|wip|typos?|clean\w*|up|code|bugs?|tests?|pr|from|the|a|to|of|and|in"
+    r"|for|issue|closes?|\w+\.(?:py|js|ts|go|rs|java)|\d+)\b"
+)
+
+
+class Options(CodeOptions):
+    url: str | None = None
+    """The repository's address. An address under `path` means the same."""
+    revision: str | None = Field(None, pattern=r"^[^-\s]\S*$")
+    """The branch, tag, commit or range (v1..v2) to read; HEAD by default."""
+    repo_name: str | None = None
+    """The repository's owner/name; by default from its address or folder."""
+    group_by: GroupBy = "repository"
+    """What stays in one split. `folder` or `file` gives one repository all three splits."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _address_as_url(cls, keys: Any) -> Any:
+        if isinstance(keys, dict) and isinstance(path := keys.get("path"), str):
+            if _URL.match(path) and keys.get("url") is None:
+                return keys | {"path": None, "url": path}
+        return keys
+
+    @model_validator(mode="after")
+    def _one_input(self) -> Self:
+        if (self.path is None) == (self.url is None) or self.hub:
+            raise ValueError("give the repository as either `path` or `url`")
+        return self
+
+
+@dataclass(frozen=True)
+class _Commit:
+    sha: str
+    parents: list[str]
+    author: str
+    message: str
+
+
+def read(options: Options, reading: Reading) -> Iterator[Gold | Rejected]:
+    return prepare_all(_instances(options, reading), options, reading)
+
+
+def _instances(options: Options, reading: Reading) -> Iterator[Instance | Rejected]:
+    try:
+        path = _locate(options, reading.cache)
+    except Unusable as failure:
+        error = SpansmithError if options.url else ConfigError
+        raise error(f"Source `{reading.name}`: {failure.detail}.") from None
+    with closing(Repository(path)) as repository:
+        repo = options.repo_name or _name(options, repository)
+        reverted: set[str] = set()
+        for commit in _log(repository, options.revision or "HEAD"):
+            id, request = commit.sha[:12], clean_message(commit.message)
+            if skipped := _skipped(commit, request, reverted):
+                yield Rejected(id, "read", skipped[0], f"commit {id}: {skipped[1]}")
+            else:
+                yield Instance(
+                    id=id,
+                    where=f"commit {id}",
+                    repo=repo,
+                    clone=path,
+                    base_commit=commit.parents[0],
+                    request=request,
+                    commit=commit.sha,
+                    group_by=options.group_by,
+                    metadata={"origin": repo, "commit": commit.sha},
+                )
+            reverted.update(_REVERTED.findall(commit.message))
+
+
+def _locate(options: Options, cache: Path) -> Path:
+    if options.url:
+        name = _name_in(options.url).replace("/", "__")
+        # In the cache, two hosts' repositories of one name must not meet.
+        own = cache / "clones" / f"{name}-{digest(options.url)[:12]}"
+        return require_whole(clone(options.url, options.repos / name if options.repos else own))
+    assert options.path is not None
+    if options.path.suffix == STREAM_SUFFIX and options.path.is_file():
+        return import_stream(options.path, cache / "clones")
+    return require_whole(options.path.resolve())
+
+
+def _name(options: Options, repository: Repository) -> str:
+    if options.path is None:
+        return _name_in(options.url or "")
+    with suppress(GitCommandError):
+        origin = repository.git.config("--get", "remote.origin.url")
+        if _URL.match(origin) and not origin.startswith("file:"):
+            return _name_in(origin)
+    path = options.path.resolve()
+    folder = (path.parent if path.name == ".git" else path).name
+    return folder.removesuffix(".git").removesuffix(STREAM_SUFFIX).replace("__", "/", 1)
+
+
+def _name_in(url: str) -> str:
+    """The last two parts of an address's path. A password can only come before those."""
+    path = re.sub(r"^[a-z+]+://[^/]*|^[^/]*:|[?#].*", "", url).strip("/").removesuffix(".git")
+    return re.sub(r"[^\w./-]", "-", "/".join(path.strip("/").split("/")[-2:])).lstrip(".") or "repo"
+
+
+def _log(repository: Repository, revision: str) -> Iterator[_Commit]:
+    """Newest first, as a stream."""
+    try:
+        repository.git.rev_list("--max-count=1", revision, "--")
+    except GitCommandError:
+        raise ConfigError(
+            f"The repository has no revision {revision!r}. Check `revision`."
+        ) from None
+    form = "--format=%H%n%P%n%an <%ae>%n%B"
+    flags = ("-z", "--encoding=UTF-8", "--no-show-signature", "--no-notes", "--date-order")
+    process = repository.git.log(*flags, form, revision, "--", as_process=True)
+    rest = b""
+    while chunk := process.stdout.read(1 << 16):
+        *records, rest = (rest + chunk).split(b"\0")
+        for record in records:
+            sha, parents, author, message = record.decode("utf-8", "replace").split("\n", 3)
+            yield _Commit(sha, parents.split(), author, message)
+    try:
+        process.wait()
+    except GitCommandError:
+        raise SpansmithError("Git could not read the whole history. Run `git fsck`.") from None
+
+
+def _skipped(commit: _Commit, request: str, reverted: set[str]) -> tuple[str, str] | None:
+    """The reason and detail, for a commit that is no answer to a request."""
+    if len(commit.parents) > 1:
+        return "merge", "it merges other commits"
+    if not commit.parents:
+        return "no_context", "it has no parent"
+    if _REVERT.match(commit.message) or _REVERTED.search(commit.message):
+        return "revert", "it undoes another commit"
+    if commit.sha in reverted:
+        return "revert", "a later commit undoes it"
+    if _BOT.search(commit.author):
+        return "bot", "a bot wrote it"
+    # Scripts written without spaces count by the character.
+    words = re.findall(r"[\u3040-\u9fff]|\w+", _FILLER.sub("", request))
+    if len(words) < 2 or request.startswith(("fixup!", "squash!")):
+        return "vague_request", f"the message says too little: {request[:80]!r}"
+    return None

@@ -1,0 +1,158 @@
+"""Documentation of third-party calls from Context7, where the config asks for it."""
+
+import json
+import logging
+import os
+import re
+from collections.abc import Callable, Iterator
+from http.client import HTTPException
+from pathlib import Path
+from typing import Any
+from urllib.error import HTTPError
+from urllib.parse import urlencode
+from urllib.request import Request, urlopen
+
+from pydantic import Field
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
+
+from spansmith.pipeline.errors import SpansmithError
+from spansmith.pipeline.section import Section
+from spansmith.pipeline.seeds import digest
+
+logger = logging.getLogger(__name__)
+
+FORMAT_VERSION = 1
+_MOST_NAMES = 4  # for one answer
+_LONGEST_TEXT = 1200
+_LONGEST_WAIT = 10.0  # seconds
+
+
+class Context7Options(Section):
+    base_url: str = Field("https://context7.com/api/v2", pattern=r"^https?://")
+    """Where the service is."""
+    api_key_env: str = "CONTEXT7_API_KEY"
+    """The environment variable that holds the key. Without one, requests are anonymous."""
+
+
+class _Passing(Exception):
+    """A failure that may be gone next time, and so is never stored."""
+
+    def __init__(self, cause: str, wait: float = 0.5) -> None:
+        super().__init__(cause)
+        self.wait = wait
+
+
+class Context7:
+    def __init__(self, options: Context7Options, cache: Path) -> None:
+        self._options = options
+        self._folder = cache / f"context7-v{FORMAT_VERSION}"
+        self._unavailable = False
+
+    def documents(
+        self, names: list[str], is_own: Callable[[str], bool]
+    ) -> Iterator[tuple[str, str]]:
+        """Each dotted name for which there is documentation, with that text."""
+        for name in list(dict.fromkeys(names))[:_MOST_NAMES]:
+            library = _library_of(name)
+            if is_own(library):
+                continue
+            try:
+                text = self._document(library, name[:500])
+            except _Passing:
+                continue
+            if text:
+                yield name, text
+
+    def _document(self, library: str, name: str) -> str:
+        results = self._get("libs/search", libraryName=library, query=library).get("results")
+        # The search always finds something, and another library's manual would mislead.
+        ids = [
+            result["id"]
+            for result in _objects(results)
+            if _plain(library)
+            in map(_plain, [*str(result.get("id")).split("/"), result.get("title")])
+        ]
+        if not ids:
+            return ""
+        reply = self._get("context", libraryId=ids[0], query=name, type="json")
+        if moved := reply.get("redirectUrl"):
+            reply = self._get("context", libraryId=moved, query=name, type="json")
+        snippets = _objects(reply.get("codeSnippets"))
+        texts = [code.get("code") for s in snippets for code in _objects(s.get("codeList"))]
+        texts += [snippet.get("content") for snippet in _objects(reply.get("infoSnippets"))]
+        wanted = re.compile(rf"\b{re.escape(name.rpartition('.')[2])}\b")
+        fitting = (t for t in texts if isinstance(t, str) and len(t) <= _LONGEST_TEXT)
+        found = next(filter(wanted.search, fitting), "")
+        # Indented, so that a fence in it cannot open or close one of the context's.
+        return "\n".join(f"    {line}" for line in found.strip().splitlines())
+
+    def _get(self, route: str, **query: str) -> dict[str, Any]:
+        url = f"{self._options.base_url.rstrip('/')}/{route}?{urlencode(query)}"
+        stored = self._folder / f"{digest(url)}.json"
+        if not stored.exists():
+            reply = self._ask(url)
+            self._folder.mkdir(parents=True, exist_ok=True)
+            partial = stored.with_suffix(f".{os.getpid()}")
+            partial.write_text(json.dumps(reply), "utf-8")
+            partial.replace(stored)
+        return dict(json.loads(stored.read_text("utf-8")))
+
+    def _ask(self, url: str) -> dict[str, Any]:
+        if self._unavailable:
+            raise _Passing("it failed earlier in this run")
+        retrying = Retrying(
+            retry=retry_if_exception_type(_Passing),
+            stop=stop_after_attempt(3),
+            wait=_asked_wait,
+            reraise=True,
+        )
+        try:
+            return retrying(self._request, url)
+        except _Passing as failure:
+            self._unavailable = str(failure) != "HTTP 202"  # that one concerns a single library
+            logger.warning("Context7 failed (%s). Build again to add what it left out.", failure)
+            raise
+
+    def _request(self, url: str) -> dict[str, Any]:
+        request = Request(url)
+        if key := os.environ.get(self._options.api_key_env):
+            request.add_unredirected_header("Authorization", f"Bearer {key.strip()}")
+        try:
+            try:
+                response = urlopen(request, timeout=30)
+            except HTTPError as error:
+                response = error
+            with response:
+                status, body = response.status, response.read()
+            if status in (200, 301):
+                return dict(json.loads(body))
+        except (OSError, HTTPException, ValueError, TypeError) as error:
+            raise _Passing(type(error).__name__) from None
+        if status in (401, 402, 403):
+            raise SpansmithError(
+                f"Context7 refused the request (HTTP {status}). Check the key in "
+                f"{self._options.api_key_env} and its spending cap, or remove `context7`."
+            )
+        if status in (404, 422):
+            return {}
+        wait = response.headers.get("Retry-After", "")
+        raise _Passing(f"HTTP {status}", float(wait) if wait.isdecimal() else 0.5)
+
+
+def _asked_wait(state: RetryCallState) -> float:
+    failure = state.outcome.exception() if state.outcome else None
+    return min(failure.wait, _LONGEST_WAIT) if isinstance(failure, _Passing) else 0
+
+
+def _library_of(name: str) -> str:
+    """`numpy` of `numpy.linalg.norm`, `cobra` of `github.com/spf13/cobra.Command`."""
+    parts = re.split(r"\.|::", name.rpartition("/")[2])
+    return str(parts[2] if parts[0] in ("com", "org", "io", "net") and len(parts) > 2 else parts[0])
+
+
+def _plain(name: object) -> str:
+    return re.sub(r"[\W_]", "", str(name).lower())
+
+
+def _objects(value: object) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

@@ -1,0 +1,89 @@
+"""Third-party Python code and stubs, read as text. Nothing is ever imported from them."""
+
+import importlib.util
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+
+from spansmith.pipeline.errors import ConfigError
+from spansmith.sources.code.parsing.python_source import PythonSource
+from spansmith.sources.code.parsing.source import Source
+from spansmith.sources.code.repository import LARGEST_SOURCE, decode
+
+
+@dataclass(frozen=True)
+class Library:
+    """A folder that modules are imported from."""
+
+    folder: Path
+    origin: str  # `typeshed` or `environment`
+
+    def has_file(self, path: str) -> bool:
+        parent, _, name = path.rpartition("/")
+        return name in _entries(self.folder / parent)
+
+    def entries(self, folder: str) -> frozenset[str]:
+        return _entries(self.folder / folder)
+
+    def source(self, path: str) -> Source | None:
+        return _read(self.folder, path)
+
+
+class Libraries:
+    """The standard library's stubs first, then an environment, then third-party stubs."""
+
+    def __init__(self, environment: Path | None) -> None:
+        typeshed = _typeshed()
+        self.standard = Library(typeshed / "stdlib", "typeshed")
+        installed = site_packages(environment) if environment else []
+        stubs = sorted(typeshed.glob("stubs/*"))
+        libraries = [self.standard, *(Library(folder, "environment") for folder in installed)]
+        libraries += [Library(folder, "typeshed") for folder in stubs]
+        self.by_folder = {str(library.folder): library for library in libraries}
+        self._by_package: dict[str, list[Library]] = {}
+        for library in libraries:
+            for top in {entry.partition(".")[0] for entry in library.entries("")}:
+                self._by_package.setdefault(top, []).append(library)
+
+    def providing(self, package: str) -> list[Library]:
+        return self._by_package.get(package, [])
+
+
+@cache
+def libraries_of(environment: Path | None) -> Libraries:
+    return Libraries(environment)
+
+
+def site_packages(environment: Path) -> list[Path]:
+    """The package folders of a virtual or conda environment, or else the folder itself."""
+    if not environment.is_dir():
+        raise ConfigError(
+            f"`environment` is {environment}, which is not a folder. "
+            "Name a virtual environment or a site-packages folder."
+        )
+    patterns = ("lib/python*/site-packages", "Lib/site-packages")
+    return sorted(found for p in patterns for found in environment.glob(p)) or [environment]
+
+
+def _typeshed() -> Path:
+    """jedi ships typeshed. Its own inference takes seconds a file, so only the stubs are used."""
+    spec = importlib.util.find_spec("jedi")
+    assert spec is not None and spec.origin is not None
+    return Path(spec.origin).parent / "third_party" / "typeshed"
+
+
+@lru_cache(maxsize=4096)
+def _entries(folder: Path) -> frozenset[str]:
+    try:
+        return frozenset(entry.name for entry in folder.iterdir())
+    except OSError:
+        return frozenset()
+
+
+@lru_cache(maxsize=512)
+def _read(folder: Path, path: str) -> Source | None:
+    try:
+        data = (folder / path).read_bytes()
+    except OSError:
+        return None
+    return PythonSource(path, decode(data), str(folder)) if len(data) <= LARGEST_SOURCE else None

@@ -1,0 +1,295 @@
+"""Following a name through scopes, imports, aliases and base classes to its definition."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from spansmith.sources.code.grounding.modules import Module, Modules
+from spansmith.sources.code.parsing.outline import STAR, Definition, Import, Members
+from spansmith.sources.code.parsing.source import Source
+from spansmith.sources.code.parsing.syntax import CALL, Chain, Lines
+from spansmith.sources.code.parsing.uses import SELF_NAMES
+
+Place = tuple[Source, Definition]
+
+_DEEPEST = 12  # aliases and return types followed for one name
+_EMPTY_BASES = ("Generic", "Protocol", "ABC", "object")
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """A name's definitions in one file: several with overloads or under `if` and `else`."""
+
+    source: Source
+    definitions: tuple[Definition, ...]
+    instance: bool = False  # an object of this class, not the class
+    inherited: bool = False  # reached through `super`
+
+
+@dataclass(frozen=True)
+class Foreign:
+    """Something from a library that cannot be read."""
+
+    name: str
+
+
+Target = Symbol | Module | Foreign
+
+
+@dataclass(frozen=True)
+class Ancestry:
+    classes: tuple[Place, ...]  # the class and then its bases, in the order of look-up
+    complete: bool
+
+
+class Resolver:
+    def __init__(self, modules: Modules) -> None:
+        self.modules = modules
+        self._trails: dict[tuple[Source, str], list[tuple[Source, Lines]]] = {}
+        self._globals: dict[tuple[Source, str], Target | None] = {}
+        self._ancestries: dict[Definition, Ancestry] = {}
+        self._trail: list[tuple[Source, Lines]] = []
+        self._depth = 0
+
+    def resolve(
+        self, chain: Chain, source: Source, line: int, imports: Sequence[Import] = ()
+    ) -> Target | None:
+        """What a chain leads to from a line. `imports` are those inside the function there."""
+        if not chain or self._depth > _DEEPEST:
+            return None
+        self._depth += 1
+        target = self._first(chain[0], source, line, imports)
+        for step in chain[1:]:
+            if target is None:
+                break
+            target = self._called(target) if step == CALL else self.member(target, step, source)
+        self._depth -= 1
+        return target
+
+    def take_trail(self) -> list[tuple[Source, Lines]]:
+        """The imports passed since the last call that a reader needs in order to follow along."""
+        trail, self._trail = self._trail, []
+        return trail
+
+    def _first(
+        self, name: str, source: Source, line: int, imports: Sequence[Import]
+    ) -> Target | None:
+        if name in SELF_NAMES or name == "super":
+            if own := self.enclosing_class(source, line):
+                return replace(own, instance=name not in ("cls", "Self"), inherited=name == "super")
+        if name in ("crate", "super") and source.language.imports == "crate":
+            return self.modules.find(name, source)
+        for found in imports:
+            if found.bound == name:
+                return self.follow(found, source)
+        around = source.around(line)
+        lineage = around.lineage() if around else []
+        # In a class's own body, as opposed to its methods', earlier members are in scope.
+        in_body = around and (around.kind != "function" or line < around.head[1])
+        for outer in reversed(lineage):
+            if outer.kind == "class" and source.language.implicit_self:
+                if member := self.member(Symbol(source, (outer,)), name, source):
+                    return member
+            elif outer.kind == "class" and in_body:
+                earlier = [d for d in _declared(outer.members, name) if d.lines[1] <= line]
+                if earlier:
+                    return Symbol(source, tuple(earlier))
+        return self.global_name(name, source) or self._builtin(name, source)
+
+    def enclosing_class(self, source: Source, line: int) -> Symbol | None:
+        around = source.around(line)
+        for outer in reversed(around.lineage() if around else []):
+            if outer.kind == "extension":
+                declared = self.global_name(outer.name, source)
+                return declared if isinstance(declared, Symbol) else Symbol(source, (outer,))
+            if outer.kind == "class":
+                return Symbol(source, (outer,))
+        return None
+
+    def global_name(self, name: str, source: Source) -> Target | None:
+        key = source, name
+        if key not in self._globals:
+            self._globals[key] = None  # ends a cycle of imports
+            start = len(self._trail)
+            self._globals[key] = self._find_global(name, source)
+            self._trails[key] = self._trail[start:]
+        else:
+            self._trail += self._trails.get(key, ())
+        return self._globals[key]
+
+    def _find_global(self, name: str, source: Source) -> Target | None:
+        if definitions := _declared(source.members, name):
+            return Symbol(source, definitions)
+        imports = source.imports(name)
+        named = [self.follow(found, source) for found in imports if found.bound == name]
+        # Of `try: import a` and `except: import b`, prefer the one that can be read.
+        if readable := [target for target in named if isinstance(target, Symbol | Module)]:
+            return readable[0]
+        if named:
+            return named[0]
+        if source.language.folder_is_package:
+            if found := self._in_package(self.modules.package(source), name):
+                return found
+        for star in reversed(imports):
+            origin = self.follow(star, source)
+            if isinstance(origin, Module):
+                target = self._in_module(origin, name)
+            else:
+                target = self.member(origin, name, source) if isinstance(origin, Symbol) else None
+            if target:
+                return target
+        return None
+
+    def _builtin(self, name: str, source: Source) -> Target | None:
+        builtins = self.modules.libraries.standard.source("builtins.pyi")
+        if source.language.name != "python" or builtins is None:
+            return None
+        definitions = _declared(builtins.members, name)
+        return Symbol(builtins, definitions) if definitions else None
+
+    def follow(self, found: Import, source: Source) -> Target | None:
+        """What an import binds; for a star, what it takes its names from."""
+        target = self._imported(found.module, source)
+        if target and found.name:
+            target = self.member(target, found.name, source)
+        in_repository = (isinstance(target, Module) and not target.library) or (
+            isinstance(target, Symbol) and not target.source.library
+        )
+        if found.bound != STAR and (found.bound != found.name or not in_repository):
+            self._trail.append((source, found.lines))
+        return target
+
+    def _imported(self, spec: str, source: Source) -> Target | None:
+        if module := self.modules.find(spec, source):
+            return module
+        # The path may go on into a class, as static imports and enum variants do.
+        if inner := re.fullmatch(r"([\w.:]*\w)(?:\.|::)(\w+)", spec):
+            outer = self._imported(inner[1], source)
+            return self.member(outer, inner[2], source) if outer else None
+        return None if spec.startswith(".") else Foreign(spec)
+
+    def _in_module(self, module: Module, name: str) -> Target | None:
+        for source in self.modules.sources(module, name):
+            if source.language.folder_is_package:
+                return self._in_package(module, name)
+            return self.global_name(name, source)
+        return None
+
+    def _in_package(self, module: Module, name: str) -> Symbol | None:
+        for source in self.modules.sources(module, name):
+            if definitions := _declared(source.members, name):
+                return Symbol(source, definitions)
+        return None
+
+    def member(self, owner: Target, name: str, user: Source) -> Target | None:
+        """`user` is the file that asks, which may extend the class."""
+        target = self.value_of(owner)
+        if isinstance(target, Foreign):
+            return Foreign(f"{target.name}.{name}")
+        if isinstance(target, Module):
+            return self._in_module(target, name) or self.modules.submodule(target, name)
+        if target is None:
+            return None
+        classes = self.ancestry(target).classes[target.inherited :]
+        for place in classes:
+            for source, members in self.parts(place, user, name):
+                if definitions := [d for d in members.get(name, ()) if d.kind != "attribute"]:
+                    return Symbol(source, tuple(definitions))
+        for source, definition in classes:
+            if name in source.text and (attributes := source.members_of(definition).get(name)):
+                return Symbol(source, tuple(attributes))
+        return None
+
+    def parts(self, place: Place, user: Source, naming: str = "") -> list[tuple[Source, Members]]:
+        """A class's members: those in its body, and those declared for it elsewhere."""
+        home, definition = place
+        found = [(home, definition.members)]
+        if home.language.name == "python":
+            return found
+        sources = [*self.modules.sources(self.modules.package(home), naming or definition.name)]
+        for source in sources + [user] * (user not in sources and not home.language.closed):
+            blocks = source.members.get(definition.name, ())
+            found += [(source, block.members) for block in blocks if block.kind == "extension"]
+            methods = {
+                name: owned
+                for name, definitions in source.members.items()
+                if (owned := [d for d in definitions if d.owner == definition.name])
+            }
+            found += [(source, methods)] * bool(methods)
+        return found
+
+    def value_of(self, target: Target | None) -> Target | None:
+        """The class, object or module that a variable or property stands for."""
+        for _ in range(_DEEPEST):
+            if not isinstance(target, Symbol):
+                return target
+            source, first = target.source, target.definitions[0]
+            if first.kind in ("class", "extension"):
+                return target
+            if first.kind == "function":
+                return self._result(source, (first,)) if is_property(source, first) else None
+            if first.members:  # an object written out in full
+                return target
+            target = self._result(source, target.definitions)
+        return None
+
+    def _called(self, callee: Target) -> Target | None:
+        if isinstance(callee, Symbol) and callee.definitions[0].kind == "function":
+            if is_property(callee.source, callee.definitions[0]):
+                return None
+            return self._result(callee.source, callee.definitions)
+        target = self.value_of(callee)
+        if isinstance(target, Symbol) and (target.inherited or not target.instance):
+            return replace(target, instance=True)
+        return None
+
+    def _result(self, source: Source, definitions: tuple[Definition, ...]) -> Target | None:
+        value, *others = {source.detail(definition).value for definition in definitions[:8]}
+        first = definitions[0]
+        # `self.path = path` names a parameter, which must not be taken for a global.
+        if others or not value or (first.kind == "attribute" and value[-1] != CALL):
+            return None
+        return self.resolve(value, source, first.head[0])
+
+    def ancestry(self, symbol: Symbol) -> Ancestry:
+        source, definition = symbol.source, symbol.definitions[0]
+        if definition not in self._ancestries:
+            self._ancestries[definition] = Ancestry(((source, definition),), False)  # ends a cycle
+            start = len(self._trail)
+            self._ancestries[definition] = self._read_ancestry(source, definition)
+            del self._trail[start:]
+        found = self._ancestries[definition]
+        return found if len(symbol.definitions) == 1 else replace(found, complete=False)
+
+    def _read_ancestry(self, source: Source, definition: Definition) -> Ancestry:
+        inherited: list[Place] = []
+        complete = True
+        for chain in source.detail(definition).bases:
+            if chain and chain[-1] in _EMPTY_BASES:
+                continue
+            base = self.value_of(self._base(chain, source, definition))
+            if isinstance(base, Symbol) and not base.instance:
+                ancestry = self.ancestry(base)
+                inherited += ancestry.classes
+                complete &= ancestry.complete
+            else:
+                complete = False
+        # Keeping the last of each repeat puts a shared base after all that derive from it.
+        ordered = reversed(dict.fromkeys(reversed(inherited)))
+        return Ancestry(((source, definition), *ordered), complete)
+
+    def _base(self, chain: Chain, source: Source, definition: Definition) -> Target | None:
+        if chain == (definition.name,):  # `class Error(Error)` extends the imported one
+            imports = [found for found in source.imports(chain[0]) if found.bound != STAR]
+            return self.follow(imports[0], source) if imports else self._builtin(chain[0], source)
+        return self.resolve(chain, source, definition.head[0])
+
+
+def is_property(source: Source, definition: Definition) -> bool:
+    above = source.lines[definition.lines[0] : definition.head[0]]
+    return any(line.lstrip().startswith("@") and "property" in line for line in above)
+
+
+def _declared(members: Members, name: str) -> tuple[Definition, ...]:
+    found = members.get(name, ())
+    return tuple(d for d in found if not d.owner and d.kind not in ("extension", "attribute"))

@@ -1,0 +1,1 @@
+"""Definitions, imports and uses in one file of code."""

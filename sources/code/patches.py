@@ -1,0 +1,128 @@
+"""Applying a unified diff to the files of a commit, in memory."""
+
+import codecs
+import re
+from dataclasses import dataclass
+
+from unidiff import Hunk, PatchedFile, PatchSet, UnidiffParseError
+
+from spansmith.sources.code.errors import Unusable
+from spansmith.sources.code.parsing.syntax import Lines
+from spansmith.sources.code.repository import Snapshot, decode, encoding_of
+
+_LINK_OR_SUBMODULE = re.compile(r"(?m)^(?:index \S+|\w+ (?:file )?mode) 1[26]0000")
+
+
+@dataclass(frozen=True)
+class Change:
+    """A run of lines taken out, and the run put in its place. Either may be empty."""
+
+    old: Lines
+    new: Lines
+
+
+@dataclass(frozen=True)
+class AppliedFile:
+    old_path: str | None  # None for a new file
+    new_path: str | None  # None for a deleted file
+    text: str | None  # after the patch; None for a binary file, link or submodule
+    changes: tuple[Change, ...] = ()
+    copied: bool = False
+
+    @property
+    def path(self) -> str:
+        return self.new_path or self.old_path or ""
+
+
+def apply_patch(patch: str, base: Snapshot) -> list[AppliedFile]:
+    """Every hunk of every file must apply. Line ends are ignored, and hunks may have moved."""
+    try:
+        files = PatchSet(patch.replace("\r\n", "\n").removesuffix("\n") + "\n")
+    except (UnidiffParseError, AttributeError, UnboundLocalError) as error:
+        # unidiff trips over its own variables where a header line is missing.
+        raise Unusable("bad_patch", f"not a unified diff: {str(error).strip()[:200]}") from None
+    applied = [_apply_file(file, base) for file in files]
+    if not applied:
+        raise Unusable("bad_patch", "the patch names no file")
+    changed = [file.path for file in applied if file.changes and file.new_path]
+    if len(set(changed)) < len(changed):
+        raise Unusable("bad_patch", "the patch changes a file twice; squash it")
+    return applied
+
+
+def _apply_file(file: PatchedFile, base: Snapshot) -> AppliedFile:
+    header = str(file.patch_info or "")
+    old_path, new_path = _path(file.source_file, "a/"), _path(file.target_file, "b/")
+    if not header.startswith("diff --git") and old_path and old_path not in base.files:
+        old_path = new_path if new_path in base.files else old_path  # as in `diff x.py.orig x.py`
+    if file.is_binary_file or _LINK_OR_SUBMODULE.search(header):
+        return AppliedFile(old_path, new_path, None)
+    if old_path is None and new_path in base.files:
+        raise Unusable("patch_failed", f"{new_path} is added, but the base commit has it")
+    data = base.read(old_path) if old_path else b""
+    if data is None:
+        raise Unusable("patch_failed", f"{old_path} is not in the base commit")
+    text = decode(data)
+    old = text.removesuffix("\n").split("\n") if text else []
+    new, changes = _apply_hunks(file, old, encoding_of(data), old_path or new_path or "")
+    text = "\n".join([*new, ""])
+    copied = "\ncopy from " in header
+    return AppliedFile(old_path, new_path, None if "\0" in text else text, changes, copied)
+
+
+def _apply_hunks(
+    file: PatchedFile, old: list[str], encoding: str, path: str
+) -> tuple[list[str], tuple[Change, ...]]:
+    new: list[str] = []
+    changes: list[Change] = []
+    done = 0
+    for hunk in file:
+        lines = [(line.line_type, _line(line.value, encoding)) for line in hunk]
+        start = _place(hunk, [text for mark, text in lines if mark in (" ", "-")], old, done)
+        if start is None:
+            raise Unusable("patch_failed", f"the hunk at {path}:{hunk.source_start} does not apply")
+        new += old[done:start]
+        done = start
+        for mark, text in lines:
+            before = done, len(new)
+            done += mark in (" ", "-")
+            if mark in (" ", "+"):
+                new.append(text)
+            if mark in ("+", "-"):
+                if changes and (changes[-1].old[1], changes[-1].new[1]) == before:
+                    last = changes.pop()
+                    before = last.old[0], last.new[0]
+                changes.append(Change((before[0], done), (before[1], len(new))))
+    return new + old[done:], tuple(changes)
+
+
+def _place(hunk: Hunk, wanted: list[str], old: list[str], earliest: int) -> int | None:
+    """Where the hunk's old lines stand, as near as possible to where it says."""
+    stated: int = hunk.source_start - 1 if wanted else hunk.source_start
+    if earliest <= stated <= len(old) and old[stated : stated + len(wanted)] == wanted:
+        return stated
+    places = range(earliest, len(old)) if wanted else ()
+    fitting = (place for place in places if old[place : place + len(wanted)] == wanted)
+    return min(fitting, key=lambda place: abs(place - stated), default=None)
+
+
+def _line(value: str, encoding: str) -> str:
+    """Bytes that were not UTF-8 arrive as surrogates, and are read as the file itself is."""
+    text = value.removesuffix("\n").removeprefix("\ufeff")
+    if text.isascii() or not re.search("[\ud800-\udfff]", text):
+        return text
+    try:
+        data = text.encode("utf-8", "surrogateescape")
+    except UnicodeError:
+        raise Unusable("bad_patch", "the patch holds a lone surrogate") from None
+    return decode(data) if encoding == "utf-8" else data.decode(encoding, "replace")
+
+
+def _path(name: str, prefix: str) -> str | None:
+    data = name.encode("utf-8", "replace")
+    if name.startswith('"'):  # git's quoting, with octal escapes for bytes
+        try:
+            data = codecs.decode(data[1:-1], "unicode_escape").encode("latin-1")
+        except UnicodeError:
+            raise Unusable("bad_patch", f"the path {name!r} is badly quoted") from None
+    return None if name == "/dev/null" else data.decode("utf-8", "replace").removeprefix(prefix)

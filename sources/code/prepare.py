@@ -1,0 +1,182 @@
+"""From one patch and its repository to a gold example."""
+
+from collections import OrderedDict
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import git
+
+from spansmith.pipeline.records import Gold, Rejected, Split
+from spansmith.pipeline.seeds import draws
+from spansmith.sources.base import Reading
+from spansmith.sources.code.changes import ChangedFile, select_code
+from spansmith.sources.code.clones import fetch_commit, last_words
+from spansmith.sources.code.errors import Unusable
+from spansmith.sources.code.grounding.context import build_context
+from spansmith.sources.code.grounding.context7 import Context7
+from spansmith.sources.code.grounding.facts import code_facts
+from spansmith.sources.code.grounding.index import NameIndex, SkimCache
+from spansmith.sources.code.grounding.libraries import libraries_of
+from spansmith.sources.code.grounding.modules import Modules
+from spansmith.sources.code.grounding.references import find_references
+from spansmith.sources.code.grounding.resolver import Resolver
+from spansmith.sources.code.licenses import Licenses
+from spansmith.sources.code.options import CodeOptions
+from spansmith.sources.code.patches import apply_patch
+from spansmith.sources.code.renderings import Answer, Rendering, render
+from spansmith.sources.code.repository import Repository, Snapshot
+
+GroupBy = Literal["repository", "folder", "file"]
+
+LONGEST_PATCH = 1_000_000  # characters
+_MOST_OPEN_CLONES = 4
+
+
+@dataclass(frozen=True)
+class Instance:
+    id: str
+    where: str  # for rejections
+    repo: str
+    clone: Path
+    base_commit: str
+    request: str
+    patch: str = ""
+    commit: str = ""  # instead of `patch`: the commit whose diff it is
+    may_fetch: bool = False
+    group_by: GroupBy = "repository"
+    split: Split | None = None
+    license: str | None = None
+    metadata: dict[str, Any] = field(default_factory=dict)
+
+
+class Preparer:
+    """Holds the open clones and caches of one process."""
+
+    def __init__(self, options: CodeOptions, reading: Reading) -> None:
+        self._options = options
+        self._seed = reading.seed
+        self._libraries = libraries_of(options.environment)
+        self._skims = SkimCache(reading.cache)
+        self._licenses = Licenses()
+        self._context7 = Context7(options.context7, reading.cache) if options.context7 else None
+        self._clones: OrderedDict[Path, Repository] = OrderedDict()
+
+    def close(self) -> None:
+        while self._clones:
+            self._clones.popitem()[1].close()
+
+    def prepare(self, instance: Instance | Rejected) -> Gold | Rejected:
+        if isinstance(instance, Rejected):
+            return instance
+        try:
+            return self._prepare(instance)
+        except Unusable as failure:
+            reason, detail = failure.reason, failure.detail
+        except git.GitCommandError as error:
+            reason, detail = "missing_commit", last_words(error, instance.clone)
+        except RecursionError:
+            reason, detail = "too_long", "the code is nested too deeply to follow"
+        return Rejected(instance.id, "read", reason, f"{instance.where}: {detail}")
+
+    def _prepare(self, instance: Instance) -> Gold:
+        base = self._base(instance)
+        patch = instance.patch or _diff(base.repository, instance)
+        if len(patch) > LONGEST_PATCH:
+            raise Unusable("too_long", f"the patch is over {LONGEST_PATCH:,} characters")
+        applied = apply_patch(patch, base)
+        files, left_out = select_code(applied, base, skip_borrowed=bool(instance.commit))
+        rendering, answer = self._render(instance.id, files)
+        main = max(files, key=lambda file: sum(c.new[1] - c.new[0] + 1 for c in file.shown)).source
+
+        resolver = Resolver(Modules(instance.repo, base, files, self._libraries))
+        index = NameIndex(base, {file.source.language.name for file in files}, self._skims)
+        references = find_references(answer, resolver, index)
+        budget = self._options.max_context_chars
+        context = build_context(files, references.found, resolver, budget, self._context7)
+        return Gold(
+            id=instance.id,
+            group=_group(instance, main.path),
+            context=context.text,
+            question=instance.request,
+            answer=answer.text,
+            modality="code",
+            task_type="code_generation",
+            language=self._options.language or _human_language(instance.request),
+            code_language=main.language.name,
+            split=instance.split,
+            to_write="request",
+            code=code_facts(answer, files, references, resolver, index.name_filter()),
+            metadata={
+                **instance.metadata,
+                "license": instance.license or self._options.license or self._licenses.of(base),
+                "credit": f"the contributors of {instance.repo}",
+                "repo": instance.repo,
+                "base_commit": instance.base_commit,
+                "rendering": rendering,
+                "files": [file.source.path for file in files],
+                "files_left_out": left_out,
+                "ungrounded": context.ungrounded,
+                "signatures": context.signatures,
+            },
+        )
+
+    def _base(self, instance: Instance) -> Snapshot:
+        repository = self._clones.pop(instance.clone, None) or Repository(instance.clone)
+        self._clones[instance.clone] = repository
+        if len(self._clones) > _MOST_OPEN_CLONES:
+            self._clones.popitem(last=False)[1].close()
+        base = repository.snapshot(instance.base_commit)
+        if base is None and instance.may_fetch:
+            fetch_commit(repository, instance.base_commit)
+            base = repository.snapshot(instance.base_commit)
+        if base is None:
+            raise Unusable(
+                "missing_commit", f"{instance.repo} has no commit {instance.base_commit}"
+            )
+        return base
+
+    def _render(self, id: str, files: list[ChangedFile]) -> tuple[Rendering, Answer]:
+        """The drawn rendering or, where that does not fit, another drawn from the rest."""
+        weights = {name: w for name, w in sorted(self._options.renderings.items()) if w > 0}
+        random, sizes = draws(self._seed, id, "rendering"), []
+        while weights:
+            [rendering] = random.choices(list(weights), list(weights.values()))
+            del weights[rendering]
+            if answer := render(files, rendering):
+                if len(answer.text) <= self._options.max_answer_chars:
+                    return rendering, answer
+                sizes.append(len(answer.text))
+        if sizes:
+            detail = f"the shortest answer has {min(sizes):,} characters; raise `max_answer_chars`"
+            raise Unusable("too_long", detail)
+        raise Unusable("no_rendering", "none of the config's `renderings` can show this patch")
+
+
+def _diff(repository: Repository, instance: Instance) -> str:
+    process = repository.git.diff_tree(
+        "-p", "-M", "--no-ext-diff", instance.base_commit, instance.commit, as_process=True
+    )
+    data: bytes = process.stdout.read(LONGEST_PATCH + 1)
+    if len(data) > LONGEST_PATCH:  # dropping the process ends it
+        raise Unusable("too_long", f"the diff is over {LONGEST_PATCH:,} bytes")
+    process.wait()
+    if not data:
+        raise Unusable("trivial", "the commit changes nothing")
+    return data.decode("utf-8", "surrogateescape")
+
+
+def _group(instance: Instance, path: str) -> str:
+    if instance.group_by == "repository":
+        return instance.repo
+    return f"{instance.repo}:{path if instance.group_by == 'file' else path.rpartition('/')[0]}"
+
+
+def _human_language(request: str) -> str:
+    """Code in a request misleads a detector, so one is asked only about text that is not ASCII."""
+    foreign = sum(map(str.isalpha, set(request) - set(map(chr, range(128)))))
+    if foreign < 4:
+        return "en"
+    from spansmith.pipeline.text.language import detect_language
+
+    return detect_language(request)

@@ -1,0 +1,129 @@
+"""Reading commits, trees and files through one `git cat-file` process. Nothing is checked out."""
+
+import re
+import tempfile
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import git
+
+from spansmith.pipeline.languages import language_of_path
+from spansmith.sources.code.errors import Unusable
+from spansmith.sources.code.parsing.python_source import open_source
+from spansmith.sources.code.parsing.source import Source
+
+# No prompt for a password, and no transport that runs a command.
+GIT_ENVIRONMENT = {"GIT_TERMINAL_PROMPT": "0", "GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh"}
+COMMIT_ID = re.compile(r"[0-9a-fA-F]{7,64}")
+LARGEST_SOURCE = 1_000_000  # bytes; larger files are data or bundles
+_CODING = re.compile(rb"\A(?:.*\n)?[ \t]*#.*?coding[:=][ \t]*([-\w.]+)")
+
+
+def encoding_of(data: bytes) -> str:
+    """UTF-8, else what the file declares, else Latin-1, which reads any bytes."""
+    if data.isascii():
+        return "utf-8"
+    declared = _CODING.match(data)
+    for encoding in ("utf-8", declared[1].decode() if declared else "cp1252"):
+        with suppress(UnicodeError, LookupError):
+            data.decode(encoding)
+            return encoding
+    return "latin-1"
+
+
+def decode(data: bytes) -> str:
+    text = data.decode(encoding_of(data)).removeprefix("\ufeff")
+    return text.replace("\r\n", "\n") if "\r" in text else text
+
+
+class Repository:
+    """One clone. Not for use by several threads: they would read each other's replies."""
+
+    def __init__(self, path: Path) -> None:
+        self._repo = git.Repo(path, expand_vars=False)
+        self.git = self._repo.git
+        self.git.update_environment(**GIT_ENVIRONMENT, GIT_NO_REPLACE_OBJECTS="1")
+        self._tree = lru_cache(maxsize=8192)(self._read_tree)
+        self.source = lru_cache(maxsize=512)(self._read_source)
+
+    def close(self) -> None:
+        self.git.clear_cache()
+
+    def read(self, name: str) -> bytes | None:
+        """An object's bytes, or None where the clone lacks it."""
+        try:
+            return self.git.get_object_data(name)[3]
+        except ValueError:
+            return None
+
+    def snapshot(self, commit: str) -> "Snapshot | None":
+        data = self.read(f"{commit}^{{commit}}") if COMMIT_ID.fullmatch(commit) else None
+        if data is None:
+            return None
+        if self._is_partial:
+            self._fetch_blobs(commit)
+        files: dict[str, str] = {}
+        trees = [(data.split(maxsplit=2)[1].decode(), "")]
+        for tree in trees:
+            blobs, subtrees = self._tree(*tree)
+            files.update(blobs)
+            trees += subtrees
+        return Snapshot(self, files, {prefix.rstrip("/") for _, prefix in trees})
+
+    def _read_tree(self, sha: str, prefix: str) -> tuple[dict[str, str], list[tuple[str, str]]]:
+        data = self.read(sha)
+        if data is None:
+            raise Unusable("missing_commit", f"the clone lacks the tree {sha}")
+        blobs, subtrees = {}, []
+        for mode, name, child in re.findall(
+            rb"(?s)(\d+) ([^\0]+)\0(.{%d})" % (len(sha) // 2), data
+        ):
+            path = prefix + name.decode("utf-8", "replace")
+            if mode.endswith(b"40000"):
+                subtrees.append((child.hex(), path + "/"))
+            elif mode.startswith(b"100"):  # neither a link nor a submodule
+                blobs[path] = child.hex()
+        return blobs, subtrees
+
+    def _read_source(self, sha: str, path: str) -> Source | None:
+        language = language_of_path(path)
+        data = self.read(sha) if language else None
+        if language is None or data is None or len(data) > LARGEST_SOURCE or b"\0" in data:
+            return None
+        return open_source(path, decode(data), language)
+
+    @cached_property
+    def _is_partial(self) -> bool:
+        return bool(
+            self._repo.config_reader("repository").get_value('remote "origin"', "promisor", False)
+        )
+
+    def _fetch_blobs(self, commit: str) -> None:
+        """Left alone, a blobless clone would fetch each file with a request of its own."""
+        listed = self.git.rev_list("--objects", "--no-walk", "--missing=print", commit)
+        if missing := re.findall(r"(?m)^\?(\w+)", listed):
+            with tempfile.TemporaryFile() as ids, suppress(git.GitCommandError):
+                ids.write("\n".join(missing).encode())
+                ids.seek(0)
+                self.git(c="fetch.negotiationAlgorithm=noop").fetch(
+                    "origin", "--no-tags", "--filter=blob:none", "--stdin", istream=ids
+                )
+
+
+class Snapshot:
+    """The files of one commit."""
+
+    def __init__(self, repository: Repository, files: dict[str, str], folders: set[str]) -> None:
+        self.repository = repository
+        self.files = files  # path -> blob hash
+        self.folders = folders
+
+    def read(self, path: str) -> bytes | None:
+        return self.repository.read(self.files[path]) if path in self.files else None
+
+    def text(self, path: str) -> str:
+        return decode(self.read(path) or b"")
+
+    def source(self, path: str) -> Source | None:
+        return self.repository.source(self.files[path], path) if path in self.files else None

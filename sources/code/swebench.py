@@ -1,0 +1,79 @@
+"""SWE-bench and Multi-SWE-bench rows: an issue, a base commit and the patch that fixed it."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from pydantic import StringConstraints
+
+from spansmith.pipeline.records import Gold, Rejected
+from spansmith.sources.base import Reading
+from spansmith.sources.code.clones import REPOSITORY_NAME, Clones
+from spansmith.sources.code.errors import Unusable
+from spansmith.sources.code.options import CodeOptions
+from spansmith.sources.code.prepare import Instance
+from spansmith.sources.code.repository import COMMIT_ID
+from spansmith.sources.code.request import clean_issue
+from spansmith.sources.code.workers import prepare_all
+from spansmith.sources.inputs.rows import InputRow, as_text, read_rows
+
+
+class Options(CodeOptions):
+    clone_url: Annotated[str, StringConstraints(pattern=r"\{repo\}")] | None = (
+        "https://github.com/{repo}.git"
+    )
+    """Where a missing clone comes from; {repo} is owner/name. With null, nothing is cloned."""
+
+
+def read(options: Options, reading: Reading) -> Iterator[Gold | Rejected]:
+    clones = Clones(options.repos, options.clone_url, reading.cache)
+    instances = (
+        row if isinstance(row, Rejected) else _instance(row, clones, options)
+        for row in read_rows(options)
+    )
+    return prepare_all(instances, options, reading)
+
+
+def _instance(row: InputRow, clones: Clones, options: Options) -> Instance | Rejected:
+    repo, base = row.text("repo").strip(), row.fields.get("base")
+    if row.text("org") and repo and "/" not in repo:
+        repo = f"{row.text('org').strip()}/{repo}"
+    commit = row.text("base_commit") or (as_text(base.get("sha")) if isinstance(base, dict) else "")
+    number = row.text("number")
+    id = row.text("instance_id", "id") or (number and f"{repo.replace('/', '__')}-{number}")
+    patch, issue = row.text("patch", "fix_patch"), row.text("problem_statement") or _issues(row)
+    needed = {"instance_id": id, "repo": repo, "base_commit": commit, "patch": patch}
+    for name, value in (needed | {"problem_statement": issue}).items():
+        if not value:
+            return row.lacks(name, id)
+    if not REPOSITORY_NAME.fullmatch(repo):
+        return row.reject("bad_row", f"`repo` is {repo[:80]!r}, not owner/name", id)
+    if not COMMIT_ID.fullmatch(commit.strip()):
+        return row.reject("bad_row", f"`base_commit` is {commit[:80]!r}, not a commit hash", id)
+    if not (request := clean_issue(issue)):
+        return row.reject("vague_request", "the issue holds nothing but its template", id)
+    try:
+        clone = clones.find(repo)
+    except Unusable as failure:
+        return row.reject(failure.reason, failure.detail, id)
+    return Instance(
+        id=id,
+        where=row.where,
+        repo=repo,
+        clone=clone,
+        base_commit=commit.strip(),
+        request=request,
+        patch=patch,
+        may_fetch=options.clone_url is not None,
+        split=row.split,
+        license=row.text("license") or None,
+        metadata={"origin": row.name},
+    )
+
+
+def _issues(row: InputRow) -> str:
+    """Multi-SWE-bench has the pull request's title, and the issues that it closed."""
+    listed = row.fields.get("resolved_issues")
+    issues = [i for i in listed if isinstance(i, dict)] if isinstance(listed, list) else []
+    texts = [as_text(issue.get(part)) for issue in issues for part in ("title", "body")]
+    parts = [row.text("title"), *(texts or [row.text("body")])]
+    return "\n\n".join(dict.fromkeys(filter(None, parts)))
