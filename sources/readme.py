@@ -12,6 +12,7 @@ from spansmith.sources.documents.furniture import split_title, without_furniture
 from spansmith.sources.documents.items import Chunker, Document, DocumentOptions
 from spansmith.sources.documents.parse import SUFFIXES, parse
 from spansmith.sources.documents.repositories import repository_at, repository_in_url
+from spansmith.sources.documents.licences import licence_at
 from spansmith.sources.inputs.rows import InputRow, read_rows
 
 _NOT_DOCUMENTATION = re.compile(
@@ -49,6 +50,9 @@ def _document(row: InputRow, options: Options) -> Document | Rejected:
     project = row.text("title", "name") or _project(document_id, repository)
     title, blocks = split_title(parse(text, items.declared_format(row)), project)
     blocks = list(without_furniture(blocks))
+    metadata = items.provenance(row, options, genre="documentation", credit=_CREDIT)
+    if metadata["license"] == "unknown":
+        metadata["license"] = next(filter(None, map(licence_at, _folders(row))), "unknown")
     return Document(
         row=row,
         id=document_id,
@@ -56,7 +60,7 @@ def _document(row: InputRow, options: Options) -> Document | Rejected:
         title=_name_in(title) or (_name_of_file(path) if items.is_file(row) else ""),
         blocks=blocks,
         language=items.language_of(row, options, blocks),
-        metadata=items.provenance(row, options, genre="documentation", credit=_CREDIT),
+        metadata=metadata,
     )
 
 
@@ -66,11 +70,15 @@ def _repository(row: InputRow) -> str:
         return stated
     if row.text("group"):
         return ""
-    if not items.is_file(row) or row.file is None:
+    if not items.is_file(row):
         return repository_in_url(stated or row.text("url"))
-    # Only folders within the source's path count: a clone around it may be another project.
-    folders: list[Path] = list(row.file.parents)[: len(PurePosixPath(row.name).parts)]
-    return next(filter(None, map(repository_at, folders)), "")
+    return next(filter(None, map(repository_at, _folders(row))), "")
+
+
+def _folders(row: InputRow) -> list[Path]:
+    """Those above a file, within the source's path: a clone around that may be another project."""
+    depth = len(PurePosixPath(row.name).parts)
+    return list(row.file.parents)[:depth] if row.file and items.is_file(row) else []
 
 
 def _project(document_id: str, repository: str) -> str:

@@ -78,7 +78,7 @@ def _question(row: InputRow, context: str, options: Options) -> Gold | Rejected:
         split=row.split,
         metadata=_provenance(row, options) | {"title": _title(row)},
     )
-    if not is_terse(answer):
+    if not is_terse(answer) and "answer_start" not in row.fields:
         return gold
     return replace(
         gold,

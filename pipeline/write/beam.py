@@ -48,7 +48,7 @@ def write_with_beam(gold: Gold, settings: Settings, ask: Asker) -> Draft | Rejec
         return best
     record = {
         "segments": [asdict(segment) for segment in best],
-        "others": [asdict(segment) for segment in search.judged if segment not in best],
+        "others": [asdict(segment) for segment in search.openings if segment != best[0]],
         "by": ask.model_name(critique.CRITIC),
     }
     return Draft(asked.question, _text(best), {**asked.metadata, "self_rag": record})
@@ -85,7 +85,7 @@ class _Search:
         self._passages = _passages(gold)
         self._ranker = Ranker([self._passage(place) for place in self._passages])
         self._failure = Rejection(NO_ANSWER, "no passage gave a segment")
-        self.judged: list[Segment] = []
+        self.openings: list[Segment] = []  # every first segment that was judged
 
     def run(self) -> Path | Rejection:
         growing: list[Path] = [()]
@@ -160,8 +160,10 @@ class _Search:
                 self._failure = found
                 continue
             grades = (found["relevance"], found["support"], found["usefulness"])
-            self.judged.append(Segment(text, place, decision, *grades, self._weigh(*grades)))
-            longer.append((*path, self.judged[-1]))
+            segment = Segment(text, place, decision, *grades, self._weigh(*grades))
+            longer.append((*path, segment))
+            if not path:
+                self.openings.append(segment)
         return longer
 
     def _weigh(self, relevance: str, support: str, usefulness: int) -> float:

@@ -15,6 +15,7 @@ _CAPTION = re.compile(r"(Table|Tab\.|Listing) ?\w+[:.]")
 class Chunk:
     path: tuple[str, ...]  # the headings above it, from the title down
     blocks: list[Block] = field(default_factory=list)
+    is_continued: bool = False  # its section began in the chunk before
 
     @property
     def body(self) -> str:
@@ -31,12 +32,12 @@ def chunk(title: str, blocks: Iterable[Block], longest: int) -> list[Chunk]:
     chunks: list[Chunk] = []
     last_path: tuple[str, ...] = ()
     for section in _sections(title, blocks):
-        for part in _parts(section.blocks, longest):
+        for index, part in enumerate(_parts(section.blocks, longest)):
             last = chunks[-1] if chunks else None
             if last and _should_join(last, part, longest):
                 last.blocks += [*_new_headings(last_path, section.path), *part]
             else:
-                chunks.append(Chunk(section.path, part))
+                chunks.append(Chunk(section.path, part, is_continued=index > 0))
             last_path = section.path
     return chunks
 

@@ -1,6 +1,5 @@
 """From a parsed document to the items that a question is written for."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -16,12 +15,14 @@ from spansmith.sources.documents.blocks import Block
 from spansmith.sources.documents.chunks import Chunk, chunk
 from spansmith.sources.documents.duplicates import NearDuplicates
 from spansmith.sources.documents.parse import SUFFIXES
+from spansmith.sources.inputs import facts
 from spansmith.sources.inputs.rows import InputRow
 
 TEXT_FIELDS = ("text", "markdown", "content", "readme", "passage", "body", "context", "document")
 MAX_DOCUMENT = 2_000_000  # characters; a long novel has about half as many
 MAX_CHUNK_SIZES = 6  # a fence or table may take a chunk this far past `chunk_size`
 _SHORTEST_CHUNK = 100
+_NOT_HUMAN = ("cpp", "css", "go", "lua", "php", "sql", "tex", "vue", "zig")
 
 
 class DocumentOptions(SourceOptions):
@@ -59,17 +60,14 @@ def declared_format(row: InputRow) -> str:
 
 
 def language_of(row: InputRow, options: SourceOptions, blocks: list[Block]) -> str:
-    # On code hosts `language` is the programming language.
-    stated = re.fullmatch(r"([a-z]{2,3})([-_]\w+)?", row.text("language", "lang").strip().lower())
-    if stated and stated[1] not in ("go", "cpp", "php", "lua", "sql", "css"):
-        return stated[1]
-    prose = (block.text for block in blocks if block.kind in ("paragraph", "item"))
-    return options.language or detect_language("\n".join(prose))
+    prose = "\n".join(block.text for block in blocks if block.kind in ("paragraph", "item"))
+    language = facts.language_of(row, options, prose)
+    # Rows from code hosts state the programming language.
+    return options.language or detect_language(prose) if language in _NOT_HUMAN else language
 
 
 def provenance(row: InputRow, options: SourceOptions, **more: str) -> dict[str, Any]:
-    licence = row.text("license", "licence") or options.license or "unknown"
-    found = {"origin": row.name, "license": licence, "url": row.text("url"), **more}
+    found = {**facts.provenance(row, options), "url": row.text("url"), **more}
     return {key: value for key, value in found.items() if value}
 
 
@@ -115,6 +113,7 @@ class Chunker:
             detail = f"{document.row.where}: the same passage as {self._first_with[key]}"
             return Rejected(item_id, "dedupe", "duplicate", detail)
         self._first_with[key] = item_id
+        place = {"title": document.title, "section": list(one.path[1:])}
         return Gold(
             id=item_id,
             group=document.group,
@@ -123,5 +122,5 @@ class Chunker:
             language=document.language,
             split=document.row.split,
             to_write="question_and_answer",
-            metadata={**document.metadata, "title": document.title, "section": list(one.path[1:])},
+            metadata={**document.metadata, **place, "continued": one.is_continued},
         )

@@ -16,15 +16,16 @@ _WRAP_WIDTHS = range(50, 121)
 
 def parse_plain(text: str) -> list[Block]:
     lines = [line for run in re.split(r"\n\s*\n", text) for line in _unwrapped(run)]
-    bare_headings = not WIKI_HEADING.search(text)
+    top_level = 2  # of a bare heading; below a wiki heading it can only be a subheading
     found = []
     for index, line in enumerate(lines):
         if wiki := WIKI_HEADING.match(line):
             found.append(blocks.heading(wiki[2], len(wiki[1])))
+            top_level = len(wiki[1]) + 1
         elif item := _ITEM.match(line):
             found.append(Block("item", "- " + blocks.paragraph(line[item.end() :]).text))
-        elif bare_headings and _is_heading(lines, index):
-            found.append(_bare_heading(line))
+        elif _is_heading(lines, index):
+            found.append(_bare_heading(line, top_level))
         else:
             found.append(blocks.paragraph(line))
     return found
@@ -64,7 +65,7 @@ def _is_heading(lines: list[str], index: int) -> bool:
     return len(following) > 120 or bool(_SENTENCE_END.search(following))
 
 
-def _bare_heading(line: str) -> Block:
+def _bare_heading(line: str, top_level: int) -> Block:
     numbered = _NUMBERED.match(line)
     depth = numbered[1].count(".") if numbered else line.count(_SUBSECTION)
-    return blocks.heading(line.rpartition(_SUBSECTION)[2], 2 + depth)
+    return blocks.heading(line.rpartition(_SUBSECTION)[2], top_level + depth)

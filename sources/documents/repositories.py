@@ -15,11 +15,17 @@ def repository_in_url(url: str) -> str:
     return found[1] if found else ""
 
 
+def is_clone(folder: Path) -> bool:
+    return (folder / ".git").exists() or (
+        (folder / "HEAD").is_file() and (folder / "refs").is_dir()
+    )
+
+
 def repository_at(folder: Path) -> str:
     """Empty unless the folder is a clone, or is named `owner__name`."""
     if named := re.fullmatch(r"([^\W_][\w.-]*?)__([\w.-]+?)(?:\.git)?", folder.name):
         return f"{named[1]}/{named[2]}"
-    if not (folder / ".git").exists() and not (folder / "HEAD").is_file():
+    if not is_clone(folder):
         return ""
     remote = re.search(r"[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", _origin(folder))
     return remote[1] if remote else folder.resolve().name

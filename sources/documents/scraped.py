@@ -17,6 +17,8 @@ _CITATION = re.compile(
 _GLUED = regex.compile(
     r"(?<=(?:\p{Ll}{2}|\d{2}|[)\"”%])[.!?][\"”]?)(?=\p{Lu}(?:\p{L}*[ ,'’]))(?!NET|Org|Com)"
 )
+# A full stop that an extractor put after the last mark of a paragraph.
+_SECOND_STOP = re.compile(r"(?:(?<=[^.][.:!?])|(?<=[.!?][\"”]))\.(?: +|$)")
 _SENTENCE_END = re.compile(r"[.!?:。！？：।؟]")
 
 
@@ -45,5 +47,5 @@ def without_marks(block: Block) -> Block:
         return block
     text = _CITATION.sub("", block.text)
     if block.kind == "paragraph":
-        text = _GLUED.sub("\n\n", text)
+        text = _GLUED.sub("\n\n", _SECOND_STOP.sub("\n\n", text))
     return Block(block.kind, text, block.level)

@@ -10,7 +10,7 @@ from pydantic import PositiveInt
 from spansmith.pipeline.records import Gold
 from spansmith.pipeline.text.language import detect_language
 from spansmith.pipeline.text.values import unsupported_values
-from spansmith.pipeline.text.words import coverage, is_terse
+from spansmith.pipeline.text.words import coverage
 from spansmith.sources.documents import items
 from spansmith.sources.documents.items import DocumentOptions
 from spansmith.sources.inputs.rows import InputRow
@@ -19,6 +19,8 @@ HOLDS_ANSWER = 0.8  # the share of an answer's words that its evidence must have
 PAPERS_CREDIT = "the authors of each paper, named in the metadata's `papers`"
 
 _LATEX_OPTIONS = re.compile(r"(?m)^\[[a-z]+(=[^\]\n]*)?\]$")
+_SENTENCES = re.compile(r"(?![a-z])\w.{28,}[.!。]")
+_PIECED_TOGETHER = re.compile(r"[A-Z]{3}(REF|FORM)\d|\.,| [,.] |\[\d+\]")
 _LEFTOVER = re.compile(r"<!-- [\w-]+ -->\n*")
 
 
@@ -65,14 +67,14 @@ def question_item(
     )
 
 
-def with_answer(gold: Gold, answers: Sequence[str]) -> Gold:
-    """Keep an answer that the retrieved context bears out. Any other only guides the writer.
+def with_answer(gold: Gold, answers: Sequence[str], least: float = HOLDS_ANSWER) -> Gold:
+    """Keep a whole sentence that the context bears out. Any other answer only guides the writer.
 
     Its author read the whole paper, and may have computed or recalled what the context lacks.
     """
-    for answer in answers:
-        is_grounded = coverage(answer, gold.context) >= HOLDS_ANSWER
-        is_whole = not is_terse(answer) and not re.search(r"[A-Z]{3}(REF|FORM)\d", answer)
+    for answer in (" ".join(answer.split()) for answer in answers):
+        is_whole = _SENTENCES.fullmatch(answer) and not _PIECED_TOGETHER.search(answer)
+        is_grounded = coverage(answer, gold.context) >= least
         if is_whole and is_grounded and not unsupported_values(answer, gold.context):
             return replace(gold, answer=answer, to_write="nothing")
     if not answers:

@@ -18,6 +18,7 @@ from spansmith.sources.papers.context import (
     with_answer,
 )
 
+_IN_OWN_EVIDENCE = 0.5  # of an answer's words: a sentence about a table needs words of its own
 _FLOAT = "FLOAT SELECTED"  # evidence that only names a table or a figure
 
 
@@ -80,4 +81,4 @@ def _item(item_id: str, entry: _Entry, pool: list[str], options: Options) -> Gol
     evidence = [entry.table, *entry.highlights] if question else entry.passages
     gold = question_item(row, options, item_id, entry.paper, question, passages, evidence)
     answers = strings([answer.get("answer") for answer in records(row.fields.get("answers"))])
-    return with_answer(gold, answers)
+    return with_answer(gold, answers, _IN_OWN_EVIDENCE)

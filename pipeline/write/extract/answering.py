@@ -72,39 +72,45 @@ def _overlaps(sentence: str, evidence: list[str]) -> bool:
 
 
 def _holding(reference: str, pool: list[_Unit], gold: Gold) -> list[_Unit]:
-    """The fewest units that have the known answer's words, and all of its numbers."""
+    """The fewest units that have the known answer: whole, by its figures, or by its words."""
     asked, needed = set(terms(gold.question)), set(terms(reference))
+    numbers = {term for term in needed if term[0].isdigit()}
+    has_figure = any(len(number) > 2 for number in numbers)
     whole = re.compile(
         rf"(?<![A-Za-z\d])(?<!\d[.,]){re.escape(plain(reference))}(?![A-Za-z]|[.,]?\d)"
     )
     if exact := [unit for unit in pool if whole.search(unit.text)]:
         best = max(exact, key=lambda unit: len(asked & unit.terms))
         # A short answer turns up by chance, so the sentence must be on the question too.
-        is_certain = len(pool) == 1 or len(needed) > 2
+        is_certain = len(pool) == 1 or len(needed) > 2 or has_figure
         return [best] if is_certain or len(asked & best.terms) >= min(2, len(asked)) else []
-    chosen: list[_Unit] = []
-    left = set(needed)
-    while pool and len(chosen) < _MOST_UNITS:
-        best = max(pool, key=lambda unit: (len(left & unit.terms), len(asked & unit.terms)))
-        is_enough = len(left) <= (1 - _OF_REFERENCE) * len(needed)
-        has_numbers = not any(term[0].isdigit() for term in left)
-        if (is_enough and has_numbers) or not left & best.terms:
-            break
-        chosen.append(best)
-        left -= best.terms
-    is_complete = len(left) <= (1 - _OF_REFERENCE) * len(needed)
-    is_on_question = len(needed) > 2 or any(asked & unit.terms for unit in chosen)
-    return (
-        chosen if is_complete and is_on_question and not any(t[0].isdigit() for t in left) else []
-    )
+    if has_figure and (rows := _covering(numbers, needed | asked, [u for u in pool if u.is_row])):
+        return rows
+    present = {term for term in needed if any(term in unit.terms for unit in pool)}
+    if len(present) < _OF_REFERENCE * len(needed) or not numbers <= present:
+        return []
+    chosen = _covering(present, asked, pool)
+    return chosen if any(unit.is_row or asked & unit.terms for unit in chosen) else []
+
+
+def _covering(wanted: set[str], welcome: set[str], pool: list[_Unit]) -> list[_Unit]:
+    """A few units that have all the wanted terms between them, or none."""
+    chosen = []
+    left = set(wanted)
+    while left and pool and len(chosen) < _MOST_UNITS:
+        chosen.append(max(pool, key=lambda one: (len(left & one.terms), len(welcome & one.terms))))
+        left -= chosen[-1].terms
+    return [] if left else chosen
 
 
 def _matching(pool: list[_Unit], gold: Gold) -> list[_Unit]:
+    """The unit with most of the question's words, and the evidence that follows it."""
     asked = set(terms(gold.question))
-    ranked = sorted(pool, key=lambda unit: -len(asked & unit.terms))
-    if gold.evidence:
-        return [unit for unit in ranked[:2] if asked & unit.terms] or ranked[:1]
-    return [unit for unit in ranked[:1] if len(asked & unit.terms) >= _OF_QUESTION * len(asked) > 0]
+    best = max(pool, key=lambda unit: len(asked & unit.terms), default=None)
+    if best is None or not gold.evidence:
+        return [best] if best and len(asked & best.terms) >= _OF_QUESTION * len(asked) > 0 else []
+    part, index = best.place
+    return [unit for unit in pool if (part, index) <= unit.place < (part, index + _MOST_UNITS)]
 
 
 def _with_neighbours(chosen: list[_Unit], units: list[_Unit], gold: Gold) -> list[_Unit]:

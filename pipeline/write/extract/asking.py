@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from spansmith.pipeline.records import Gold, Rejection
 from spansmith.pipeline.seeds import draws
@@ -15,10 +15,13 @@ from spansmith.pipeline.write.extract.passage import Part, read_parts
 from spansmith.pipeline.write.extract.statements import is_lead_in, is_statement, leans_back, plain
 from spansmith.pipeline.write.extract.tables import Row, listed, readable_rows
 
-_SUMMARY = "summary"
+_SUMMARY, _EXAMPLE = "summary", "example"  # what is asked where no drawn type fits
 _ANSWER_LENGTH = 480  # no sentence is added past it
 _ENOUGH = 160  # an answer this long is preferred
-_MOST_SENTENCES, _MOST_CELLS, _MOST_CODE_LINES = 4, 4, 16
+_MOST_SENTENCES = 4
+_MOST_ITEMS = 6
+_MOST_CELLS = 4
+_MOST_CODE_LINES = 16
 _FACT = re.compile(r"\d[\d.,]*|`[^`]+`|(?<=[a-z,] )[A-Z]\w+")
 _HOW_TO = {
     r"install(ation|ing)?( instructions)?|how to install": "How do I install {title}?",
@@ -37,27 +40,42 @@ class _Candidate:
     kind: str
     question: str
     answer: str
+    is_midway: bool = False  # it starts inside a paragraph
 
 
 def ask_and_answer(gold: Gold, settings: Settings) -> Draft | Rejection:
     candidates = _Passage(gold, settings.seed).candidates()
     usable = [one for one in candidates if one.question and not is_terse(one.answer)]
-    kinds = [*question_types(gold.id, settings), _SUMMARY]
+    kinds = [*question_types(gold.id, settings), _SUMMARY, _EXAMPLE]
     usable = [one for one in usable if one.kind in kinds]
     if not usable:
         detail = "no self-standing statement, list or table row has a subject to ask about"
         return Rejection(NOTHING_TO_ASK, detail)
-    best = min(usable, key=lambda one: (not _is_rich(one), kinds.index(one.kind), -_facts(one)))
+    best = min(
+        usable,
+        key=lambda one: (one.is_midway, not _is_rich(one), kinds.index(one.kind), -_facts(one)),
+    )
     return Draft(best.question, best.answer, {"question_type": best.kind})
 
 
 def _is_rich(candidate: _Candidate) -> bool:
+    if candidate.kind == _EXAMPLE:
+        return False
     return size(candidate.answer) >= _ENOUGH / (1 if candidate.kind == _SUMMARY else 1.6)
 
 
 def _facts(candidate: _Candidate) -> int:
     """Numbers, names and code. Past a few, the earlier paragraph is the better summary."""
     return min(4, len(_FACT.findall(candidate.answer)))
+
+
+def _short_fence(part: Part) -> str:
+    fence = part.texts[0]
+    return fence if fence.count("\n") <= _MOST_CODE_LINES and len(fence) < 700 else ""
+
+
+def _is_sound_item(item: str) -> bool:
+    return 0 < size(item) < _ANSWER_LENGTH and statements.is_tidy(item) and item[-1] != ":"
 
 
 class _Passage:
@@ -68,32 +86,44 @@ class _Passage:
         self._genre = gold.metadata.get("genre", "")
         self._language = gold.language
         self._wording = statements.wording().get(gold.language, statements.wording()["other"])
+        self._is_continued = bool(gold.metadata.get("continued"))
         self._parts = read_parts(text)
         self._rng = draws(seed, gold.id, "extract")
 
     def candidates(self) -> Iterator[_Candidate]:
         for index, part in enumerate(self._parts):
-            before = self._parts[index - 1] if index else None
-            is_first = before is None or before.section != part.section
+            is_first = (
+                self._parts[index - 1].section != part.section if index else not self._is_continued
+            )
             if part.kind == "paragraph":
                 yield from self._from_paragraph(part, self._completion(index), is_first)
             elif part.kind == "list" and is_first and part.section:
-                yield _Candidate(_SUMMARY, self._about(part), self._list(part))
+                yield _Candidate(_SUMMARY, self._about(part), self._some_items(part))
             elif part.kind == "table":
                 yield from self._from_table(part)
+            elif part.kind == "code" and self._language == "en" and self._title and part.section:
+                question = (
+                    f'Which code does {self._title} show under "{part.section[-1]}", for example?'
+                )
+                if not is_terse(fence := _short_fence(part)):
+                    yield _Candidate(_EXAMPLE, question, f"It shows this code:\n\n{fence}")
 
     def _from_paragraph(self, part: Part, completion: str, is_first: bool) -> Iterator[_Candidate]:
         sentences = [plain(sentence) for sentence in part.texts]
+        has_overview = False
         for start, sentence in enumerate(sentences):
+            # Right under a heading, "This" and "It" stand for what the heading names.
+            is_opening = is_first and start == 0 and sentence.startswith(("This ", "It "))
             answer = self._run(sentences[start:], completion)
-            if not answer or leans_back(sentence, self._language):
+            if not answer or (leans_back(sentence, self._language) and not is_opening):
                 continue
             for kind, question in questions_from(sentence) if self._language == "en" else ():
                 if kind != "procedure" or self._genre != "article":
                     opening = "Yes. " if kind == "verification" else ""
                     yield _Candidate(kind, self._placed(question), opening + answer)
-            if start == 0:
-                yield self._overview(part, answer, is_first)
+            if not has_overview:
+                yield replace(self._overview(part, answer, is_first), is_midway=start > 0)
+                has_overview = True
 
     def _run(self, sentences: list[str], completion: str) -> str:
         """The first sentences that are fit to quote, with the list or fence that they lead to."""
@@ -114,14 +144,20 @@ class _Passage:
         if part is None or part.section != self._parts[index].section:
             return ""
         if part.kind == "code":
-            fence = part.texts[0]
-            return fence if fence.count("\n") <= _MOST_CODE_LINES and len(fence) < 700 else ""
+            return _short_fence(part)
         return self._list(part) if part.kind == "list" else ""
+
+    def _some_items(self, part: Part) -> str:
+        """Of a list that nothing introduces."""
+        items = [item for item in map(plain, part.texts) if _is_sound_item(item)][:_MOST_ITEMS]
+        while size("".join(items)) > _ANSWER_LENGTH and len(items) > 1:
+            items.pop()
+        return "\n".join(f"- {item}" for item in items)
 
     def _list(self, part: Part) -> str:
         """Whole lists only: after "there are five steps", a part of one would be untrue."""
         items = [plain(item) for item in part.texts]
-        is_sound = all(item and statements.is_tidy(item) and item[-1] != ":" for item in items)
+        is_sound = all(map(_is_sound_item, items))
         text = "\n".join(f"- {item}" for item in items)
         return text if is_sound and len(items) > 1 and size(text) <= 1.7 * _ANSWER_LENGTH else ""
 
@@ -131,14 +167,16 @@ class _Passage:
             for pattern, question in _HOW_TO.items():
                 if "```" in answer and re.fullmatch(pattern, heading.lower()):
                     return _Candidate("procedure", question.format(title=self._title), answer)
-        if heading.endswith("?") and self._language == "en":
-            question = self._placed(heading) if is_first and heading.count(" ") > 1 else ""
-            return _Candidate(_SUMMARY, question, answer)
+        if heading.endswith("?") and heading.count(" ") > 1 and is_first and self._language == "en":
+            return _Candidate(_SUMMARY, self._placed(heading), answer)
         # With no heading to go by, only the opening is sure to be about the subject itself.
-        return _Candidate(_SUMMARY, self._about(part) if heading or is_first else "", answer)
+        is_on_topic = heading or not self._is_continued
+        return _Candidate(_SUMMARY, self._about(part) if is_on_topic else "", answer)
 
     def _about(self, part: Part) -> str:
-        topic = ": ".join(name for name in part.section[-2:] if coverage(name, self._title) < 1)
+        names = [name for name in part.section if coverage(name, self._title) < 1]
+        # "France" or "2019" needs the heading above it.
+        topic = ": ".join(names[-1:] if names and names[-1].count(" ") > 1 else names[-2:])
         if not topic:
             return str(self._wording["subject"]).format(title=self._title) if self._title else ""
         if not self._title:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import takewhile
 
 from spansmith.pipeline.records import Gold, Rejection
 from spansmith.pipeline.text.words import coverage, is_terse
@@ -113,7 +114,7 @@ def _test_result(output: _Output) -> _Found:
     totals = [line for line in output.lines if _TEST_TOTALS.search(line) and " in " in line]
     if len(totals) != 1 or not _is_quotable(totals[0].strip("= ")):
         return None
-    said = [f"The test run reports {totals[0].strip('= .')}."]
+    said = [f"The test run ends with {_code(totals[0].strip('= '))}."]
     found = (_FAILED_TEST.match(line) for line in output.lines)
     if failed := list(dict.fromkeys(test[test.lastindex or 0] for test in found if test)):
         said.append(f"It marks {listed([_code(test) for test in failed[:3]])} as failed.")
@@ -162,8 +163,8 @@ def _matches(output: _Output) -> _Found:
     one_a_file = list({hit["file"]: hit for hit in reversed(hits)}.values())[::-1]
     said = []
     for hit in (one_a_file if len(one_a_file) > 1 else hits)[:3]:
-        place = f"Line {hit['number']} of `{hit['file']}`" if hit["number"] else f"`{hit['file']}`"
-        said.append(f"For {place[0].lower()}{place[1:]} it shows {_code(hit['code'])}.")
+        line = f"line {hit['number']} of " if hit["number"] else ""
+        said.append(f"In {line}`{hit['file']}` it finds {_code(hit['code'])}.")
     return f"What are some of the matches that {output.command} reports?", said
 
 
@@ -227,21 +228,23 @@ def _printed(output: _Output) -> _Found:
     lines = []
     for before, line in zip(["", *output.lines], output.lines, strict=False):
         is_warned_of = "Warning: " in before and line.startswith("  ")
-        if _is_quotable(line) and not _NOISE.search(line) and not is_warned_of:
+        if not _NOISE.search(line) and not is_warned_of:
             lines.append(line)
-    if not lines:
+    quotable = [line for line in lines if _is_quotable(line)]
+    if not quotable:
         return None
-    failures = [line for line in lines if _FAILURE.search(line)]
+    failures = [line for line in quotable if _FAILURE.search(line)]
     if failures and output.exit_code:
         question, chosen = f"What failure does {output.command} report?", failures[:2]
-    elif len(lines) <= _MOST_QUOTED:
-        question, chosen = f"What does {output.command} print?", lines
+    elif len(quotable) <= _MOST_QUOTED:
+        question, chosen = f"What does {output.command} print?", quotable
     else:
-        question, chosen = f"What does {output.command} print near the start?", lines[:6]
-    return question, [
-        *_exit(output),
-        _quoted("Its output has" if _exit(output) else "The output has", chosen),
-    ]
+        question = f"What does {output.command} print near the start?"
+        start = lines[lines.index(quotable[0]) :][:_MOST_QUOTED]
+        unbroken = takewhile(lambda line: len(line) <= _LONGEST_LINE and "``" not in line, start)
+        return question, [_quoted("The output has", "\n".join(unbroken).rstrip().split("\n"))]
+    quoted = _quoted("The output has", chosen)
+    return question, [quoted] if "\n" in quoted else [quoted, *_exit(output)]
 
 
 _DESCRIBERS: tuple[Callable[[_Output], _Found], ...] = (

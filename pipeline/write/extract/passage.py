@@ -51,7 +51,16 @@ def _heading(text: str) -> str:
 
 def _sentences(paragraph: SyntaxTreeNode) -> list[str]:
     text = paragraph.children[0].content
-    return [text[start:end] for start, end in sentence_ranges(text)]
+    sentences: list[str] = []
+    opened = 0
+    for start, end in sentence_ranges(text):
+        # A full stop inside brackets ends no sentence.
+        if sentences and sentences[-1].count("(") > sentences[-1].count(")") and end - opened < 600:
+            sentences[-1] = text[opened:end]
+        else:
+            sentences.append(text[start:end])
+            opened = start
+    return sentences
 
 
 def _item(item: SyntaxTreeNode) -> str:

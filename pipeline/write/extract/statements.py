@@ -29,8 +29,13 @@ _NOISE = re.compile(
 _POINTER = re.compile(
     r"(?i)\b(?:here|see|click|check out|refer to|please|thanks?|feel free|have a look|take a look"
     r"|for more|more (?:information|details|info)|(?:figure|fig\.) ?\d|(?:shown|described"
-    r"|mentioned|listed|discussed|example) (?:above|below)|(?:above|below)[.,)]|the above)"
+    r"|mentioned|listed|discussed|example) (?:above|below)|(?:above|below)[.,)]|the above"
+    r"|th(?:is|e) table (?:below|shows|lists)|are (?:listed|given) in|in parentheses|colou?r key"
+    r"|legend:|the following is)"
     r"(?![a-z])"
+)
+_THIS_WORK = re.compile(
+    r"(?:In t|T)his (?:\w+ ){0,2}(?:library|package|module|project|plugin|tool|repository|paper)\b"
 )
 _CLOSED = re.compile(r"[.!。！।۔][\"'”’»“)」』）]*$")
 _PAIRS = ("()", "[]", "（）", "「」", "«»")
@@ -50,6 +55,7 @@ def plain(text: str) -> str:
     """Without emphasis, citation marks and asides that point at a figure. Code stays as it is."""
     code: list[str] = _CODE.findall(text)
     prose = _CODE.sub("\0", text.replace("\0", ""))
+    prose = re.sub(r"__(\w+ [^_]+)__", r"\1", prose)  # one word could be Python's
     prose = _EMPHASIS.sub(lambda found: found[2] or "", _TAG.sub("", prose))
     if not _CITED_AS_NOUN.search(prose):
         prose = _CITATIONS.sub("", prose)
@@ -98,7 +104,7 @@ def is_lead_in(sentence: str, name: str = "") -> bool:
 
 def leans_back(sentence: str, language: str) -> bool:
     """Whether it needs the sentence before, as one that starts with "However" or "It" does."""
-    return bool(_openers(language).match(sentence))
+    return bool(_openers(language).match(sentence)) and not _THIS_WORK.match(sentence)
 
 
 @cache

@@ -3,7 +3,7 @@
 # `leaning` lists the first words of a sentence that cannot open an answer.
 en:
   subject: What are the key facts about {title}?
-  topic: What is known about "{topic}" in connection with {title}?
+  topic: Regarding {title}, what is known about "{topic}"?
   row: What are the details for {row} in {title}?
   leaning: >-
     It, Its, This, That, These, Those, They, Their, He, His, She, Her, Both, Such, Each of, Either,

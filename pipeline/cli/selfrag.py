@@ -1,5 +1,0 @@
-"""Exporting the Self-RAG judgements."""
-
-import typer
-
-app = typer.Typer()
