@@ -12,6 +12,7 @@ from spansmith.pipeline.records import Gold, Modality, Rejected, ToWrite
 from spansmith.pipeline.seeds import digest
 from spansmith.sources.base import Reading, SourceOptions
 from spansmith.sources.inputs.facts import IdsAcrossFiles, language_of, provenance
+from spansmith.sources.inputs.files import is_one_file
 from spansmith.sources.inputs.records import column_name
 from spansmith.sources.inputs.rows import InputRow, as_text, read_rows
 
@@ -57,7 +58,7 @@ class Options(SourceOptions):
 
 
 def read(options: Options, reading: Reading) -> Iterator[Gold | Rejected]:
-    unique = None if options.path and options.path.is_file() else IdsAcrossFiles()
+    unique = None if is_one_file(options.path) else IdsAcrossFiles()
     warned: set[str] = set()
     for row in read_rows(options):
         if isinstance(row, Rejected):
@@ -74,7 +75,7 @@ def read(options: Options, reading: Reading) -> Iterator[Gold | Rejected]:
 
 
 def to_gold(row: InputRow, options: Options) -> Gold | Rejected:
-    id = row.text("id").strip()
+    id = row.key("id")
     code_language = row.text("code_language").strip().lower()
     stated = column_name(row.text("modality")) or ("code" if code_language else options.modality)
     modality = _MODALITIES.get(stated)
@@ -110,7 +111,7 @@ def to_gold(row: InputRow, options: Options) -> Gold | Rejected:
         metadata["answer_by"] = "input"
     return Gold(
         id=id,
-        group=row.text("group").strip() or article or f"context:{digest(context)[:16]}",
+        group=row.key("group") or article or f"context:{digest(context)[:16]}",
         context=context,
         question=question,
         answer=answer,

@@ -1,5 +1,48 @@
 """Getting inputs ready."""
 
+import shlex
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from spansmith.pipeline.cli.console import err, out, printable
+from spansmith.pipeline.errors import ConfigError, SpansmithError
+
 app = typer.Typer()
+
+
+@app.command()
+def init(
+    path: Annotated[Path, typer.Argument(help="A repository, a folder or a file of rows.")],
+    output: Annotated[
+        Path, typer.Option(metavar="FILE", help="The config to write; it must not exist yet.")
+    ] = Path("spansmith.yaml"),
+) -> None:
+    """Look at your data and write a commented config for it."""
+    from spansmith.pipeline.init.config_text import config_text, named, without_empty
+    from spansmith.pipeline.init.survey import survey
+
+    if not path.exists():
+        raise ConfigError(f"Nothing at {path}. Give a local repository, folder or file.")
+    if output.exists():
+        raise ConfigError(f"{output} exists already. Name another file with --output.")
+    folder = output.resolve().parent
+    seen = without_empty(survey(path.resolve()))
+    if not seen.found:
+        reasons = "".join(f"\n- {why}" for why in seen.passed_over[:5])
+        raise SpansmithError(
+            f"Found nothing to build from in {path}. spansmith reads git repositories, documents, "
+            f"logs, and rows in JSON, CSV, Excel or Parquet files.{reasons}"
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    with output.open("x", encoding="utf-8") as file:
+        file.write(config_text(seen, folder))
+
+    for name, found in named(seen.found).items():
+        guess = ", ".join(f"{ours} = {theirs}" for ours, theirs in found.columns)
+        files = f", {found.files} file{'s' * (found.files > 1)}" if found.files else ""
+        err.print(printable(f"{name}: {found.kind}{files}" + (guess and f"; guessed {guess}")))
+    if seen.passed_over:
+        err.print(f"Passed over {len(seen.passed_over)}; the config's last lines say why.")
+    out.print(f"Wrote {output}. Next: spansmith build {shlex.quote(str(output))}", soft_wrap=True)

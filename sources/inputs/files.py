@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import os
+import re
 import zlib
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -48,14 +49,19 @@ def _is_wanted(name: str) -> bool:
     return not name.startswith((".", "~$")) and name not in _SKIPPED_FOLDERS
 
 
+def is_one_file(path: Path | None) -> bool:
+    # Path's own tests raise on a pattern that is too long to be a name.
+    return path is not None and os.path.isfile(path)  # noqa: PTH113
+
+
 def find_files(path: Path, suffixes: Collection[str]) -> dict[str, Path]:
     """The files that a file, folder or glob stands for, by their names relative to it."""
-    if path.is_file():
+    if is_one_file(path):
         root, found = path.parent, [path]
-    elif path.is_dir():
+    elif os.path.isdir(path):  # noqa: PTH112
         root, found = path, list(walk(path))
     else:
-        root = next(parent for parent in path.parents if parent.is_dir())
+        root = next(parent for parent in path.parents if os.path.isdir(parent))  # noqa: PTH112
         found = _glob(root, path.relative_to(root))
         if not found:
             raise ConfigError(f"Nothing at {path}. Check `path`: it is relative to the config.")
@@ -70,14 +76,23 @@ def find_files(path: Path, suffixes: Collection[str]) -> dict[str, Path]:
 
 def _glob(root: Path, pattern: Path) -> list[Path]:
     try:
-        matches = sorted(root.glob(str(pattern)))
+        matches = sorted({match for one in _choices(str(pattern)) for match in root.glob(one)})
     except ValueError as error:
         raise ConfigError(f"`path` is not a valid glob: {error}.") from error
     found: list[Path] = []
     for match in matches:
-        if all(_is_wanted(part) or part in pattern.parts for part in match.relative_to(root).parts):
+        if all(_is_wanted(part) or part in str(pattern) for part in match.relative_to(root).parts):
             found += walk(match) if match.is_dir() else [match]
     return found
+
+
+def _choices(pattern: str) -> list[str]:
+    """`{README.md,docs/*.md}` is two patterns, as in a shell."""
+    braces = re.search(r"\{([^{}]*,[^{}]*)\}", pattern)
+    if not braces:
+        return [pattern]
+    before, after = pattern[: braces.start()], pattern[braces.end() :]
+    return [one for choice in braces[1].split(",") for one in _choices(before + choice + after)]
 
 
 def open_bytes(path: Path) -> IO[bytes]:
@@ -87,7 +102,7 @@ def open_bytes(path: Path) -> IO[bytes]:
 
 
 def open_text(path: Path, encoding: str = "utf-8") -> TextIO:
-    """Line ends become LF. Bad bytes are kept for `is_text` to find, so they cost only their row."""
+    """Line ends become LF. Bad bytes are kept for `is_text` to find: they cost only their row."""
     with open_bytes(path) as file:
         head = file.read(4)
     encoding = next((name for marks, name in _BYTE_ORDER_MARKS if head.startswith(marks)), encoding)

@@ -47,6 +47,11 @@ class InputRow:
                 return text
         return ""
 
+    def key(self, *names: str) -> str:
+        """Like `text`, for an id: trimmed, and 12 where a data frame saved 12.0."""
+        text = self.text(*names).strip()
+        return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
+
     def reject(self, reason: str, detail: str, id: str | None = None) -> Rejected:
         return Rejected(id or self.where, "read", reason, f"{self.where}: {detail}")
 
@@ -111,12 +116,15 @@ def _raw_rows(
     splits = splits_of_files(n for n in found if files.suffix_of(found[n]) not in text_suffixes)
     for name, path in found.items():
         try:
+            line = None
             for line, record in flatten_squad(_records(path, options, text_suffixes)):
                 where = f"{name}:{line}"
                 if isinstance(record, BadRow):
                     yield Rejected(where, "read", "bad_row", f"{where}: {record.cause}")
                 else:
                     yield InputRow(record, where, name, path, splits.get(name))
+            if line is None:
+                raise files.BadFile("holds no rows")
         except files.BadFile as error:
             yield Rejected(name, "read", "bad_file", f"{name}: {error}")
         except files.READ_ERRORS as error:

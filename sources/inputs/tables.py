@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime, time
 from itertools import chain, islice
@@ -37,7 +38,7 @@ def read_csv(path: Path, encoding: str, expected: Collection[str]) -> Iterator[R
         ]
         above, delimiter, _ = max(candidates, key=lambda found: _header_rank(found[2], expected))
         padded = bool(re.search(r"[,;|] ", top[above]))
-        yield from _under_header(_split(chain(top[above:], lines), above, delimiter, padded))
+        yield from _under_header(_split(chain(top[above:], lines), above + 1, delimiter, padded))
 
 
 def _header_rank(cells: Sequence[str], expected: Collection[str]) -> tuple[int, int]:
@@ -49,18 +50,21 @@ def _header_rank(cells: Sequence[str], expected: Collection[str]) -> tuple[int, 
     return 0, min(2, sum(name.isidentifier() for name in names))
 
 
-def _split(lines: Iterable[str], above: int, delimiter: str, padded: bool) -> Iterator[Cells]:
+def _split(lines: Iterator[str], number: int, delimiter: str, padded: bool) -> Iterator[Cells]:
+    """Rows from line `number` on. One stray quote must not swallow the rows below it."""
     taken: list[str] = []
+    again: deque[str] = deque()
 
-    def noted() -> Iterator[str]:
-        for line in lines:
-            taken.append(line)
-            yield line
+    def next_line() -> str:
+        taken.append(again.popleft() if again else next(lines, ""))
+        return taken[-1]
 
-    reader = csv.reader(noted(), delimiter=delimiter, skipinitialspace=padded, strict=True)
+    width, astray = 0, False
     while True:
-        number = above + reader.line_num + 1
         taken.clear()
+        source = iter(next_line, "")
+        reader = csv.reader(source, delimiter=delimiter, skipinitialspace=padded, strict=True)
+        cells: list[str] | BadRow
         try:
             cells = next(reader)
         except StopIteration:
@@ -68,14 +72,20 @@ def _split(lines: Iterable[str], above: int, delimiter: str, padded: bool) -> It
         except csv.Error as error:
             if "field limit" in str(error):
                 raise BadFile(f"line {number} is over the limit: {error}") from error
-            if delimiter != "\t":
-                last = above + reader.line_num
-                yield number, BadRow(f"a quote is not closed or doubled, up to line {last}")
-                continue
-            # Many TSV writers never quote, so a quote is just text.
-            yield from enumerate((line.rstrip("\n").split("\t") for line in taken), number)
-            continue
+            again.extendleft(reversed(taken[1:]))
+            del taken[1:]
+            # Many TSV writers never quote, so there a quote is just text.
+            cells = taken[0].rstrip("\n").split("\t")
+            astray = delimiter != "\t" or len(cells) != width
+            if astray:
+                cells = BadRow("a quote is not closed, or one inside a cell is not doubled")
+        else:
+            width = width or len(cells)
+            astray = astray and len(cells) != width
+            if astray and cells:
+                cells = BadRow("seems to continue a row above whose quotes are wrong")
         yield number, cells
+        number += len(taken)
 
 
 def _under_header(rows: Iterator[Cells]) -> Iterator[Record]:

@@ -29,7 +29,7 @@ def read(options: Options, reading: Reading) -> Iterator[Gold | Rejected]:
 def _gold(row: InputRow, options: Options, unique: UniqueIds) -> Gold | Rejected:
     question, context = row.text("question").strip(), row.text("wiki_passage").strip()
     said = row.text("llm_answer", "annotated_span")
-    id = unique(row.text("id").strip() or digest(question, said)[:16], row)
+    id = unique(row.key("id") or digest(question, said)[:16], row)
     if not context or not said:
         return row.lacks("llm_answer" if context else "wiki_passage", id)
     try:

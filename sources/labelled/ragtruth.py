@@ -9,6 +9,7 @@ from spansmith.pipeline.records import Gold, Rejected, Span
 from spansmith.pipeline.seeds import digest
 from spansmith.sources.base import Reading
 from spansmith.sources.inputs.facts import provenance
+from spansmith.sources.inputs.files import is_one_file
 from spansmith.sources.inputs.rows import InputRow, as_text, read_rows
 from spansmith.sources.labelled.common import BadLabels, LabelledOptions, UniqueIds, merged
 
@@ -48,7 +49,7 @@ def read(options: Options, reading: Reading) -> Iterator[Gold | Rejected]:
             task: _Task | None = _task(row)
             if not row.text("context", "source_info"):
                 tasks = _tasks_by_source(options) if tasks is None else tasks
-                task = tasks.get(row.text("source_id").strip())
+                task = tasks.get(row.key("source_id"))
             yield _gold(row, task, options, unique)
         elif not row.text("source_info"):
             yield row.lacks("response")
@@ -56,10 +57,10 @@ def read(options: Options, reading: Reading) -> Iterator[Gold | Rejected]:
 
 def _tasks_by_source(options: Options) -> dict[str, _Task]:
     path = options.path
-    if path and path.is_file() and any(path.parent.glob("source_info.*")):
+    if path and is_one_file(path) and any(path.parent.glob("source_info.*")):
         options = options.model_copy(update={"path": path.parent / "source_info.*"})
     return {
-        row.text("source_id").strip(): _task(row)
+        row.key("source_id"): _task(row)
         for row in read_rows(options.model_copy(update={"columns": {}}))
         if isinstance(row, InputRow) and row.text("source_info")
     }
@@ -81,9 +82,9 @@ def _task(row: InputRow) -> _Task:
 def _gold(
     row: InputRow, task: _Task | None, options: Options, unique: UniqueIds
 ) -> Gold | Rejected:
-    source_id, model = row.text("source_id").strip(), row.text("model").strip()
+    source_id, model = row.key("source_id"), row.text("model").strip()
     answer = row.text("response", "output")
-    id = unique(row.text("id").strip() or f"{source_id or digest(answer)[:16]}-{model}", row)
+    id = unique(row.key("id") or f"{source_id or digest(answer)[:16]}-{model}", row)
     if task is None:
         detail = f"no source_info row has the source_id {source_id!r}; keep both files in `path`"
         return row.reject("missing_source", detail, id)

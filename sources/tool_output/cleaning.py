@@ -29,8 +29,8 @@ _ADDITIONS = re.compile(
       | \[(?:Python\ [Ii]nterpreter|Current\ working\ directory):\ [^\]\n]*\]
       | ^\w+@[\w-]+:[^\n]*\ [#$]\ ?$
       | ^\((?:Open\ file|Current\ directory):\ [^\n]*\)$ | ^bash-\$\ ?$
-      | ^(?:File\ updated\.\ |Text\ replaced\.\ )?(?:Please\ r|R)eview\ the\ changes\ and\ make\ sure
-        (?s:.{0,150}?)if\ necessary\.
+      | ^(?:File\ updated\.\ |Text\ replaced\.\ )?(?:Please\ r|R)eview\ the\ changes\ and
+        \ make\ sure(?s:.{0,150}?)if\ necessary\.
       | ^Your\ changes\ have\ NOT\ been\ applied\.(?s:.{0,500}?)lead\ to\ the\ same\ error\.
       | (?<=syntax\ error\(s\)\.)\ Please\ [^\n]*
       | <system-reminder>(?s:.{0,5000}?)</system-reminder>""",
@@ -44,7 +44,8 @@ _BOILERPLATE = re.compile(
       | ERROR:\n(?:Invalid\ `|The\ `|Parameter\ `|No\ replacement\ was\ performed)(?s:.*)
       | <tool_use_error>(?s:.*)
       | (?:The\ user\ doesn't\ want\ to\ proceed|Todos\ have\ been\ modified)(?s:.*)
-      | \(?[Nn]o\ (?:output|content)\)? | Your\ thought\ has\ been\ logged\. | (?i:ok|done|null)\.?""",
+      | \(?[Nn]o\ (?:output|content)\)? | Your\ thought\ has\ been\ logged\.
+      | (?i:ok|done|null)\.?""",
     re.VERBOSE,
 )
 

@@ -48,7 +48,7 @@ _AFTER_A_CUE = [
 _ASSIGNMENT = re.compile(
     r"""(?P<name>pass(?:word|wd|phrase)|[_.]pass|[_.]pwd|secret|secret_key_base|token|credentials?
           |_auth|(?:api|access|secret|private|account|signing|encryption|license)[_-]?key|(?-i:_KEY))
-        \\?['"]?(?P<sign>[ \t]{0,20}(?:=>|:=|=(?!=)|:)[ \t]{0,20})
+        \\?['"]?(?P<sign>[ \t]{0,20}(?:=>|:=|=(?!=)|:(?!:))[ \t]{0,20})
         (?:\\?(?P<quote>['"])(?P<quoted>[^\n'"\\]+)\\?(?P=quote)
           |(?P<bare>[^\s,;&'"`\\()\[\]{}<>]++)(?![(\[]))""",
     re.VERBOSE | re.IGNORECASE,
@@ -84,7 +84,7 @@ def _mask_value(found: re.Match[str]) -> str:
 
 
 def _is_secret(found: re.Match[str], value: str) -> bool:
-    """`password = "hunter2"` and `API_TOKEN=abc` are; `password=password` and `token = "if"` not."""
+    """`password = "hunter2"` is one. `password=password` and `token = "if"` are code."""
     if _PLACEHOLDER.fullmatch(value):
         return False
     name, sign = found["name"], found["sign"]
@@ -94,11 +94,11 @@ def _is_secret(found: re.Match[str], value: str) -> bool:
         return mixed and len(value) >= 16
     if found["quoted"]:
         if is_password or "secret" in name.lower():
-            return len(value) >= 4 and not value.startswith((" ", ","))
+            return len(value) >= 4 and value[0] not in " ,)]"
         return len(value) >= (8 if mixed else 20) and " " not in value
     if name.isupper() and sign == "=":  # the environment
         return len(value) >= 4
-    if _CODE.fullmatch(value):
+    if _CODE.fullmatch(value) and not (value.isalpha() and len(value) >= 24):
         ends_line = found.string[found.end() : found.end() + 1] in ("\n", "")
         in_config = is_password and ends_line and sign in ("=", ": ") and "." not in value
         return in_config and len(value) >= 6 and not _TYPE_OR_VARIABLE.fullmatch(value)

@@ -1,0 +1,1 @@
+"""`spansmith init`: looking at a path and writing a config for it."""

@@ -1,0 +1,136 @@
+"""Which source kind reads a file, told from its first rows."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from statistics import mean
+
+from spansmith.sources import qa
+from spansmith.sources.base import SourceOptions
+from spansmith.sources.documents.items import TEXT_FIELDS
+from spansmith.sources.documents.parse import SUFFIXES as DOCUMENT_SUFFIXES
+from spansmith.sources.inputs.files import BadFile, read_text, suffix_of
+from spansmith.sources.inputs.rows import ROW_SUFFIXES, InputRow, read_rows
+from spansmith.sources.tool_output.plain import LOG_SUFFIXES
+from spansmith.sources.tool_output.runs import RunReader
+from spansmith.sources.tool_output.squeez import BadSpans
+
+READABLE = frozenset((*ROW_SUFFIXES, *DOCUMENT_SUFFIXES, *LOG_SUFFIXES))
+
+_ROWS_LOOKED_AT = 20
+_LOG_LINE = re.compile(r"(?m)^(?:\[?\d{4}-\d\d-\d\d[T ]\d\d:|\[?(?:INFO|WARN|ERROR|DEBUG)\b)")
+
+# Columns that together give a published format away. The first match wins.
+_SIGNATURES = (
+    ("swebench", {"base_commit", "patch"}),
+    ("swebench", {"base", "fix_patch"}),
+    ("ragtruth", {"source_id", "source_info"}),
+    ("ragtruth", {"source_id", "response", "labels"}),
+    ("ragtruth", {"context", "output", "hallucination_labels"}),
+    ("psiloqa", {"wiki_passage", "annotated_span"}),
+    ("psiloqa", {"wiki_passage", "llm_answer"}),
+    ("papers", {"query", "results"}),
+    ("papers", {"question", "chunk", "paper_id"}),
+    ("papers", {"input", "instructions", "outputs"}),
+    ("papers", {"q_uid"}),
+)
+_HINTS = {
+    "question": re.compile("question|query|prompt|request|frage|pregunta|вопрос|问题|質問"),
+    "answer": re.compile("answer|response|reply|output|truth|antwort|réponse|respuesta|ответ|答"),
+    "context": re.compile("[ck]ontext|passage|evidence|source|document|article|text|контекст"),
+}
+
+
+@dataclass(frozen=True)
+class Shape:
+    kind: str
+    columns: tuple[tuple[str, str], ...] = ()  # guessed
+
+
+def shape_of(file: Path) -> Shape | str:
+    """The source that reads the file, or why none does."""
+    suffix = suffix_of(file)
+    if suffix not in ROW_SUFFIXES:
+        is_log = suffix in LOG_SUFFIXES and (suffix != ".txt" or _reads_like_a_log(file))
+        return Shape("tool_output" if is_log else "readme")
+    first = list(islice(read_rows(SourceOptions(path=file)), _ROWS_LOOKED_AT))
+    rows = [row for row in first if isinstance(row, InputRow)]
+    if not rows:
+        return next(row.detail for row in first if not isinstance(row, InputRow))
+    names = dict.fromkeys(name for row in rows for name in row.fields)
+    return _shape_of_rows(rows, set(names)) or (
+        f"{file.name}: no column holds a context, a document or tool output "
+        f"({', '.join(islice(names, 8))})"
+    )
+
+
+def _reads_like_a_log(file: Path) -> bool:
+    try:
+        top = read_text(file)[:5000]
+    except BadFile:
+        return False
+    return top.startswith("$ ") or len(_LOG_LINE.findall(top)) > top.count("\n") / 2
+
+
+def _shape_of_rows(rows: list[InputRow], names: set[str]) -> Shape | None:
+    if kind := next((kind for kind, needed in _SIGNATURES if needed <= names), None):
+        return Shape(kind)
+    if any(map(_holds_tool_output, rows)):
+        return Shape("tool_output")
+    parts = _parts(rows, names)
+    if "context" not in parts:
+        return None
+    if len(parts) == 1 and not names.isdisjoint(TEXT_FIELDS):
+        is_wiki = any("wikipedia.org" in row.text("url") for row in rows)
+        return Shape("wikipedia" if is_wiki else "readme")
+    guessed = ((part, name) for part, name in parts.items() if name not in qa.NAMES[part])
+    return Shape("qa", tuple(sorted(guessed)))
+
+
+def _holds_tool_output(row: InputRow) -> bool:
+    try:
+        run = RunReader(limit=0).read(row)
+    except BadSpans:
+        return True
+    return run is not None and (any(run.steps) or not {"role", "message"}.isdisjoint(row.fields))
+
+
+def _parts(rows: list[InputRow], names: set[str]) -> dict[str, str]:
+    """The columns of question, answer and context: by name, else by what they hold."""
+    parts = {
+        part: name
+        for part, known in qa.NAMES.items()
+        if (name := next((name for name in known if name in names), None))
+    }
+    texts = {name: [row.text(name).strip() for row in rows] for name in sorted(names)}
+    length = {name: mean(map(len, texts[name])) for name in texts}
+    longest_first = sorted((n for n in texts if _is_prose(rows, n)), key=lambda n: -length[n])
+
+    def settle(part: str, candidates: Iterable[str]) -> None:
+        name = next((name for name in candidates if name not in parts.values()), None)
+        if name and part not in parts:
+            parts[part] = name
+
+    for part, hint in _HINTS.items():
+        settle(part, (n for n in longest_first if hint.search(n) and length[n] > _least(part)))
+    asks = {name: mean(text.endswith(("?", "？", "؟")) for text in texts[name]) for name in texts}
+    settle("question", (name for name in longest_first if asks[name] >= 0.5))
+    settle("context", (name for name in longest_first if length[name] > 80))
+    # A wrong guess here would make a wrong gold answer, so it takes a lone candidate.
+    left = [name for name in longest_first if name not in parts.values() and length[name] > 20]
+    if "question" in parts and len(left) == 1 and not re.search("title|note|comment", left[0]):
+        settle("answer", left)
+    return parts
+
+
+def _least(part: str) -> int:
+    """A short column named `source` holds names of sources, not their text."""
+    return 40 if part == "context" else 0
+
+
+def _is_prose(rows: list[InputRow], name: str) -> bool:
+    values = [row.fields[name] for row in rows if row.text(name)]
+    texts = [text for text in values if isinstance(text, str) and not text.startswith("http")]
+    return any(" " in text.strip() or not text.isascii() for text in texts)

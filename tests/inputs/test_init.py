@@ -1,0 +1,117 @@
+import subprocess
+
+import pytest
+import yaml
+
+from spansmith.pipeline.build.folder import scan_rows
+from tests.inputs.helpers import write_lines
+
+GUIDE = """\
+# Tidegauge
+
+## Backups
+
+Backups run every night and are kept for 35 days. The first copy of each month is kept for
+24 months. A restore must be requested by an owner of the workspace, and takes about 20 minutes.
+"""
+SHEET = """\
+Support export
+Ticket;Customer asked;Help page;What we told them
+1;How long are backups kept?;{fact} {fact} Ask an owner to restore one.;{fact}
+""".format(fact="Daily backups are kept for 35 days.")
+
+
+@pytest.fixture
+def init(cli, tmp_path):
+    def run(path):
+        ran = cli("init", path, "--output", tmp_path / "config.yaml")
+        assert ran.status == 0, ran.err
+        return yaml.safe_load((tmp_path / "config.yaml").read_text(encoding="utf-8"))["sources"]
+
+    return run
+
+
+def save(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
+    subprocess.run(["git", *identity, *arguments], cwd=folder, check=True, capture_output=True)
+
+
+def repository(folder):
+    code = "def keep(days):\n    if days > 35:\n        return False\n    return True\n"
+    save(folder, {"README.md": GUIDE, "tests/fixture.md": GUIDE, "backups.py": code})
+    git(folder, "init")
+    git(folder, "remote", "add", "origin", "https://example.org/example/tidegauge.git")
+    git(folder, "add", ".")
+    git(folder, "commit", "-m", "Start")
+    return code
+
+
+def test_a_repository_builds_with_no_editing(init, cli, tmp_path):
+    folder = tmp_path / "tidegauge"
+    code = repository(folder)
+    save(folder, {"backups.py": code.replace("days > 35", "days < 0 or days > 35")})
+    git(folder, "commit", "-am", "Never keep a backup whose age is below 0 days")
+    save(folder, {"untracked.md": GUIDE})
+
+    sources = init(folder)
+    ran = cli("build", tmp_path / "config.yaml", "--out", tmp_path / "out")
+
+    assert sources["docs"]["path"] == "tidegauge/README.md"
+    assert sources["code"]["repo_name"] == sources["docs"]["group"] == "example/tidegauge"
+    assert ran.status == 0, ran.err
+    assert set(scan_rows(tmp_path / "out").collect()["dataset"]) == {"code", "docs"}
+
+
+def test_a_repository_with_no_history_gives_its_documents(init, tmp_path):
+    repository(tmp_path / "tidegauge")
+
+    assert list(init(tmp_path / "tidegauge")) == ["docs"]
+    assert "# - tidegauge as git: " in (tmp_path / "config.yaml").read_text()
+
+
+def test_a_mixed_folder_gets_a_source_for_each_kind(init, tmp_path):
+    folder = tmp_path / "data"
+    save(folder, {"docs/a.md": GUIDE, "docs/b.md": GUIDE, "package.json": '{"name": "tides"}'})
+    save(folder, {"support, May.csv": SHEET, "ci.log": "$ make\nbuilt 3 targets"})
+    write_lines(folder / "runs/1.jsonl", {"command": "ls", "output": "units.py"})
+
+    sources = init(folder)
+
+    assert sources == {
+        "tools": {"kind": "tool_output", "path": "data/{**/*.jsonl,**/*.log}"},
+        "docs": {"kind": "readme", "path": "data/**/*.md"},
+        "qa": {
+            "kind": "qa",
+            "path": "data/support, May.csv",
+            "columns": {
+                "question": "customer_asked",
+                "context": "help_page",
+                "answer": "what_we_told_them",
+            },
+        },
+    }
+    assert "# - package.json: no column holds" in (tmp_path / "config.yaml").read_text()
+
+
+def test_it_never_overwrites(cli, tmp_path):
+    save(tmp_path, {"a.md": GUIDE, "config.yaml": "mine"})
+
+    ran = cli("init", tmp_path, "--output", tmp_path / "config.yaml")
+
+    assert ran.status == 2 and "--output" in ran.err
+    assert (tmp_path / "config.yaml").read_text() == "mine"
+
+
+def test_nothing_to_build_from(cli, tmp_path):
+    save(tmp_path, {"prices.csv": "item,price\ntea,3\n"})
+
+    ran = cli("init", tmp_path, "--output", tmp_path / "config.yaml")
+
+    assert ran.status == 1 and "prices.csv: no column holds a context" in ran.err
+    assert not (tmp_path / "config.yaml").exists()

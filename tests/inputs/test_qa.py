@@ -1,0 +1,131 @@
+import json
+
+import pytest
+from pydantic import ValidationError
+
+from tests.inputs.helpers import read, write_lines
+
+ROW = {
+    "id": 7,
+    "question": "When does it leave?",
+    "context": "The ferry leaves at noon.",
+    "answer": "It leaves at noon.",
+}
+
+
+def one(tmp_path, row, **options):
+    (gold,) = read("qa", write_lines(tmp_path / "rows.jsonl", row), **options)
+    return gold
+
+
+def test_a_row_is_taken_as_it_is(tmp_path):
+    gold = one(tmp_path, ROW | {"group": "ferry", "split": "dev"}, license="MIT")
+
+    assert (gold.id, gold.group, gold.split, gold.language) == ("7", "ferry", "validation", "en")
+    assert (gold.question, gold.context, gold.answer) == tuple(ROW.values())[1:]
+    assert gold.to_write == "nothing"
+    assert gold.metadata == {"origin": "rows.jsonl", "license": "MIT", "answer_by": "input"}
+
+
+def test_rows_without_id_or_group_are_named_by_their_content(tmp_path):
+    rows = [
+        {"question": "When?", "context": "At noon.", "answer": "Noon."},
+        {"question": "At what time?", "context": "At noon.", "answer": "Noon."},
+        {"question": "When?", "context": "At one.", "answer": "One."},
+    ]
+
+    first, second, third = read("qa", write_lines(tmp_path / "a.jsonl", *rows))
+
+    assert first.group == second.group != third.group
+    assert read("qa", write_lines(tmp_path / "a.jsonl", *rows[::-1])) == [third, second, first]
+
+
+def test_files_that_number_their_rows_alike_lose_none(tmp_path):
+    write_lines(tmp_path / "a.jsonl", ROW)
+    write_lines(tmp_path / "b.jsonl", ROW | {"question": "At what time?"})
+
+    assert [gold.id for gold in read("qa", tmp_path)] == ["7", "7@b.jsonl"]
+
+
+@pytest.mark.parametrize(
+    ("blank", "to_write"),
+    [({"answer": " "}, "answer"), ({"answer": None, "question": ""}, "question_and_answer")],
+)
+def test_what_a_row_lacks_gets_written(tmp_path, blank, to_write):
+    assert one(tmp_path, ROW | blank).to_write == to_write
+
+
+def test_an_answer_under_an_unknown_name_is_warned_of(tmp_path, monkeypatch):
+    warnings = []
+    monkeypatch.setattr("spansmith.sources.qa.log.warning", lambda *parts: warnings.append(parts))
+
+    one(tmp_path, {"question": "Wann?", "context": "Um zwölf.", "antwort": "Um zwölf."})
+
+    assert [parts[1:] for parts in warnings] == [
+        ("rows.jsonl:1", "answer", "question, context, antwort")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("change", "reason", "cause"),
+    [
+        ({"context": None}, "missing_field", "`context` is empty"),
+        ({"answer": {"a": 1}}, "bad_row", "`answer` is not text; point `columns` at the text"),
+        (
+            {"modality": "video"},
+            "bad_row",
+            "modality 'video' is not one of code, tool_output, markdown, prose",
+        ),
+    ],
+)
+def test_a_bad_row_has_its_file_line_and_cause(tmp_path, change, reason, cause):
+    rejected = one(tmp_path, ROW | change)
+
+    assert (rejected.id, rejected.reason) == ("7", reason)
+    assert rejected.detail == f"rows.jsonl:1: {cause}"
+
+
+def test_a_code_language_makes_a_code_row(tmp_path):
+    gold = one(tmp_path, ROW | {"code_language": "py", "answer": "    return 1\n"})
+
+    assert (gold.modality, gold.code_language, gold.answer) == ("code", "python", "    return 1\n")
+
+
+def test_retrieved_passages(tmp_path):
+    row = {"query": "When?", "contexts": ["At noon.", {"text": "By ferry."}], "ground_truth": 0}
+
+    gold = one(tmp_path, row)
+
+    assert (gold.context, gold.answer) == ("At noon.\n\nBy ferry.", "0")
+    assert gold.passages == ("At noon.", "By ferry.")
+
+
+def test_columns_written_the_wrong_way_round(tmp_path):
+    with pytest.raises(ValidationError, match="write our name first"):
+        one(tmp_path, ROW, columns={"reply": "answer"})
+
+
+def test_squad(tmp_path):
+    questions = [
+        {"id": "q1", "question": "When?", "answers": [{"text": "noon", "answer_start": 3}]},
+        {"id": "q2", "question": "Why?", "answers": [], "is_impossible": True},
+    ]
+    article = {"title": "Skarvik_ferry", "paragraphs": [{"context": "At noon.", "qas": questions}]}
+    path = tmp_path / "squad.json"
+    path.write_text(json.dumps({"version": "2.0", "data": [article]}))
+
+    gold, impossible = read("qa", path)
+
+    assert (gold.id, gold.group, gold.context) == ("q1", "Skarvik ferry", "At noon.")
+    assert (gold.to_write, gold.metadata["reference_answer"]) == ("answer", "noon")
+    assert (impossible.id, impossible.reason) == ("q2", "unanswerable")
+    assert read("qa", path, full_sentences=False)[0].answer == "noon"
+
+
+def test_squad_as_the_hub_has_it(tmp_path):
+    answers = {"text": ["noon", "at noon"], "answer_start": [3, 0]}
+    row = {"title": "Ferry", "question": "When?", "context": "At noon.", "answers": answers}
+
+    gold = one(tmp_path, row, full_sentences=False)
+
+    assert (gold.group, gold.answer) == ("Ferry", "noon")
