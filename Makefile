@@ -55,8 +55,8 @@ test-models: $(MODELS_VENV)/installed ## training and trained detectors, with sm
 
 $(MODELS_VENV)/installed: $(VENV)/installed requirements-train.lock
 	$(PYTHON) -m venv $(MODELS_VENV)
-	$(MODELS_VENV)/bin/pip install -q "$$(grep -o '^torch==[0-9.]*' requirements-train.lock)"
-	$(BIN)/uv pip install -q -p $(MODELS_VENV) -r requirements.lock -r requirements-train.lock $(PROJECT)
+	$(MODELS_VENV)/bin/pip install -q --no-deps "$$(grep -o '^torch==[0-9.]*' requirements-train.lock)"
+	$(BIN)/uv pip install -q -p $(MODELS_VENV) --no-deps -r requirements-train.lock $(PROJECT)
 	touch $@
 
 test-llama: setup ## GGUF=file [CONFIG=] [OUT=]: build against a real llama-server
@@ -75,6 +75,13 @@ bench: setup ## [BENCH=names]: the benchmarks
 schema: setup ## write configs/schema.json from the config classes
 	$(BIN)/python -m spansmith.pipeline.config_schema > configs/schema.json
 
+# Left out of the lock of `make test-models`, which runs on the CPU.
+CUDA_PACKAGES := cuda-bindings cuda-toolkit nvidia-cudnn-cu13 nvidia-cusparselt-cu13 nvidia-nccl-cu13 \
+	nvidia-nvshmem-cu13 triton
 lock: ## pin the dependencies anew
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate \
 		pyproject.toml --group dev --extra ray -o requirements.lock
+	printf '%s\n' torch==2.13.0 pytest hypothesis > $(VENV)/train.in
+	printf '%s\n' $(CUDA_PACKAGES) > $(VENV)/cuda.txt
+	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml \
+		$(VENV)/train.in --extra train -c requirements.lock --excludes $(VENV)/cuda.txt -o requirements-train.lock

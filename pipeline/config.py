@@ -22,6 +22,8 @@ from spansmith.sources.registry import KINDS, adapter
 SHIPPED = Path(configs.__file__).resolve().parent
 DEFAULT_CONFIG = SHIPPED / "default.yaml"
 
+ROLES = ("default", "writer", "injector", "verifier", "reviewer", "second_reviewer")
+
 Document = dict[str, Any]
 
 
@@ -107,6 +109,7 @@ def load_config(path: Path | None = None, flags: Flags | None = None) -> Config:
         models |= {f"{name}/{role}": model for role, model in own.items()}
         merged = _merged(inherited, _without_nulls(written))
         sources[name] = _source(name, keys, merged, Asker(models, scope=name), path.parent, flags)
+    _check_roles(models, sources)
     return Config(path, top, sources, models, flags, document)
 
 
@@ -146,6 +149,27 @@ def _check_names(sources: Mapping[str, object]) -> None:
         taken.add(name.lower())
 
 
+def _check_roles(models: Mapping[str, Model], sources: Mapping[str, Source]) -> None:
+    """A misspelled role would fall back to the default model without a word."""
+    mixed = {
+        (name, role) for name, source in sources.items() for role in _injectors(source.settings)
+    }
+    valid = {*ROLES, *(role for _, role in mixed)}
+    for key in models:
+        if (role := key.rpartition("/")[2]) not in valid:
+            raise ConfigError(
+                f"Unknown config key `models.{role}`. {nearest(role, valid)} "
+                "A model of another name must be listed in `inject.variants`."
+            )
+    for name, role in sorted(mixed):
+        if role not in ROLES and not {role, f"{name}/{role}"} & models.keys():
+            raise ConfigError(f"Config key `inject.variants` names {role!r}. Add it to `models`.")
+
+
+def _injectors(settings: Settings) -> list[str]:
+    return [variant.model for variant in settings.inject.variants]
+
+
 def _kind_checked(name: str, written: Document) -> Document:
     kind = written.get("kind")
     if kind is None:
@@ -154,7 +178,7 @@ def _kind_checked(name: str, written: Document) -> Document:
         )
     if not isinstance(kind, str) or kind not in KINDS:
         raise ConfigError(
-            f"Config key `sources.{name}.kind`: there is no kind {kind!r}. {nearest(str(kind), KINDS)}"
+            f"Config key `sources.{name}.kind`: {kind!r} is unknown. {nearest(str(kind), KINDS)}"
         )
     return _picked(_without_nulls(written), SourceKeys)
 
@@ -170,9 +194,11 @@ def _source(
     common = [*Settings.model_fields, *SourceKeys.model_fields]
     own = {key: value for key, value in written.items() if key not in common}
     options = parse_section(adapter(keys.kind).options, own, where, folder, also=common)
-    values = {"injector": "llm" if ask.has("injector") else "rules", **_picked(written, Settings)}
-    settings = parse_section(Settings, values, where, folder)
-    if settings.injector == "llm" and not ask.has("injector"):
+    settings = parse_section(Settings, _picked(written, Settings), where, folder)
+    has_injector = all(map(ask.has, _injectors(settings)))
+    if "injector" not in written and has_injector:
+        settings = settings.model_copy(update={"injector": "llm"})
+    if settings.injector == "llm" and not has_injector:
         raise ConfigError(
             f"Config key `injector` is llm for source {name}, but `models` has no injector or "
             "default. Add one, pass --base-url and --model, or set `injector: rules`."

@@ -77,7 +77,8 @@ def _in_its_class(
 
 def _gold_answer(gold: Gold, settings: Settings, ask: Asker) -> Gold | Rejected:
     written = write_gold(gold, settings, ask)
-    by_model = gold.to_write in ("answer", "question_and_answer") and ask.has("writer")
-    if isinstance(written, Rejected) or not by_model or settings.verify == "none":
+    if isinstance(written, Rejected) or settings.verify == "none":
         return written
-    return confirm_gold(written, settings.verify, ask)
+    was_written = gold.to_write in ("answer", "question_and_answer")
+    by_model = was_written and written.metadata["answer_by"] not in ("rules", "input")
+    return confirm_gold(written, settings.verify, ask) if by_model else written

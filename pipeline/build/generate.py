@@ -10,9 +10,10 @@ from typing import Any
 from spansmith.pipeline.build.columns import prompt_of, to_row
 from spansmith.pipeline.build.example import Item, Maker
 from spansmith.pipeline.build.prepare import Prepared
+from spansmith.pipeline.build.shortfall import shortfalls
 from spansmith.pipeline.build.spool import Spool
 from spansmith.pipeline.build.writer import SourceWriter
-from spansmith.pipeline.config import Config
+from spansmith.pipeline.config import Config, Source
 from spansmith.pipeline.errors import SpansmithError
 from spansmith.pipeline.records import Example, Rejected, Rejection
 from spansmith.pipeline.run.engine import run_tasks
@@ -71,9 +72,15 @@ def generate(
 
 
 def write_source(
-    name: str, prepared: Prepared, spool: Spool, verdicts: Verdicts, tokens: Tokens, staging: Path
+    source: Source,
+    prepared: Prepared,
+    spool: Spool,
+    verdicts: Verdicts,
+    tokens: Tokens,
+    staging: Path,
 ) -> dict[str, Any]:
     """Write a source's files, and return its counts."""
+    name = source.name
     index = prepared.index.filter(source=name)
     splits = dict(index["group", "split"].unique().iter_rows())
     writer = SourceWriter(staging, name)
@@ -96,6 +103,7 @@ def write_source(
         raise SpansmithError(
             nothing_kept(name, summary["rejections"], writer.tally.first_rejection)
         )
+    summary["notes"] += shortfalls(writer.tally, source.settings)
     (staging / "index").mkdir(exist_ok=True)
     index.write_parquet(staging / "index" / f"{name}.parquet")
     review = verdicts.summary(name)

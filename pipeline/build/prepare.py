@@ -116,7 +116,7 @@ def fingerprint(gold: Gold) -> str:
 def _with_duplicates(
     fresh: pl.DataFrame, order: list[str], others: pl.DataFrame | None
 ) -> pl.DataFrame:
-    """The earlier source wins, then the lower id. Rows of sources that stay as they are win first."""
+    """The earlier source wins, then the lower id. Sources that are not rebuilt win over all."""
     rank = pl.col("source").replace_strict(order, range(len(order)), return_dtype=pl.Int64)
     ranked = fresh.sort(rank, "id")
     candidates = ranked.select("fingerprint", "id")

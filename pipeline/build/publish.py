@@ -72,7 +72,7 @@ def _push(api: HfApi, folder: Path, repo: str, private: bool, dry_run: bool) -> 
     remote = _remote(api, repo)
     if private and remote.private is False:
         raise SpansmithError(
-            f"{repo} exists and is public. Make it private in its settings, or push without --private."
+            f"{repo} exists and is public. Make it private there, or push without --private."
         )
     changes = _changes(folder, remote)
     if dry_run or not (changes.add or changes.update or changes.delete):

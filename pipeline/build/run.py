@@ -92,7 +92,9 @@ def _carry_out(plan: Plan, out: Path, cache: Path) -> Manifest:
         with staged(out) as staging:
             sources = dict(plan.previous.get("sources", {}))
             for name in plan.names:
-                counts = write_source(name, prepared, spool, verdicts, tokens, staging)
+                counts = write_source(
+                    config.sources[name], prepared, spool, verdicts, tokens, staging
+                )
                 sources[name] = {**_recipe(plan, name), **counts}
             for file in plan.previous.get("files", ()):
                 if _source_of(file) in plan.staying:

@@ -51,7 +51,7 @@ class SplitOptions(Section):
 def assign_splits(
     groups: Iterable[tuple[str, Split | None]], options: SplitOptions, seed: int
 ) -> dict[str, Split]:
-    """By `group_key`: pins first, then the inputs' own splits, test before the rest, then a hash."""
+    """By `group_key`: pins first, then the inputs' own splits (test wins), then a hash."""
     own: dict[str, Split | None] = {}
     for group, split in groups:
         key = group_key(group)

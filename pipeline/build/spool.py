@@ -58,11 +58,10 @@ class Spool:
         return pl.concat([pl.DataFrame(schema=INDEX), *frames])
 
     def pickled_gold(self, item_id: str) -> bytes:
-        pickled: bytes
         (pickled,) = self.database.execute(
             "SELECT gold FROM items WHERE id = ?", (item_id,)
         ).fetchone()
-        return pickled
+        return bytes(pickled)
 
     def rows(self, source: str) -> Iterator[tuple[Row, Gold]]:
         """In order of id, each with its item as it was read."""

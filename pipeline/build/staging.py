@@ -56,6 +56,13 @@ def staged(out: Path) -> Iterator[Path]:
         shutil.rmtree(staging, ignore_errors=True)
 
 
+def finish_swap(out: Path) -> None:
+    """Complete the few renames of a build that was killed just as it replaced the dataset."""
+    if (out / ".cache" / "ready").exists():
+        with hold(out):
+            pass
+
+
 def carry_over(out: Path, staging: Path, name: str) -> None:
     """Keep a file of the present dataset in the next one."""
     target = staging / name

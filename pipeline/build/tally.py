@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from spansmith.pipeline.build.columns import Row
-from spansmith.pipeline.records import Rejected
+from spansmith.pipeline.records import Modality, Rejected
 
 # Metadata keys whose values the card lists.
 _PROVENANCE = ("license", "credit", "answer_by", "edits_by", "labels_by")
@@ -17,12 +17,15 @@ _LISTS = ("splits", "categories", "subcategories", "languages", "rejections", "r
 class Tally:
     totals: Counter[str] = field(default_factory=Counter)
     lists: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    injectable: Counter[Modality] = field(default_factory=Counter)  # rows that were not imported
     first_rejection: str = ""
 
     def add_row(self, row: Row) -> None:
         self.totals["hallucinated" if row["labels"] else "clean"] += 1
         self.lists["splits"][row["split"]] += 1
         self.lists["languages"][row["language"]] += 1
+        if row["gold_answer"] is not None:
+            self.injectable[row["context_modality"]] += 1
         if row["category"]:
             self.lists["categories"][row["category"]] += 1
             self.lists["subcategories"][f"{row['category']}/{row['subcategory']}"] += 1

@@ -15,6 +15,7 @@ import yaml
 from spansmith.pipeline.build.columns import ROW, Row, label_columns, prompt_of
 from spansmith.pipeline.build.folder import data_files, file_hash, read_manifest
 from spansmith.pipeline.build.splits import group_key
+from spansmith.pipeline.build.staging import finish_swap
 from spansmith.pipeline.records import Modality, Span
 from spansmith.pipeline.seeds import digest
 from spansmith.pipeline.taxonomy import is_valid_type
@@ -32,6 +33,7 @@ class _Seen:
 
 
 def problems_in(folder: Path) -> Iterator[str]:
+    finish_swap(folder)
     manifest = read_manifest(folder)
     seen = _Seen()
     for path in data_files(folder):
@@ -147,7 +149,7 @@ def _count_problems(
     except (pa.ArrowException, OSError):
         rejected = 0
     if source["read"] != source["kept"] + rejected:
-        yield f"{name}: {source['read']} were read, but {source['kept']} kept and {rejected} rejected"
+        yield f"{name}: read {source['read']}, but kept {source['kept']} and rejected {rejected}"
 
 
 def _card_problems(folder: Path) -> Iterator[str]:

@@ -43,7 +43,7 @@ def confirm_edits(
     filters: Sequence[Callable[[Gold, Applied], Rejection | None]],
     applied: Applied,
 ) -> tuple[Applied, dict[str, Any]]:
-    """What is left of `applied` once its spans are verified. An edit needs all its spans to pass."""
+    """What is left of `applied` once its spans are verified. All of an edit's spans must pass."""
     try:
         verdicts = verify_spans(gold, applied, settings.verify, ask)
     except Unverifiable as error:

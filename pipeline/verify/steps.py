@@ -67,7 +67,7 @@ def _field(asked: Step, reply: Reply) -> Any:
 
 
 def answer_blind(gold: Gold, questions: list[str], mode: VerifyMode, ask: Asker) -> list[Evidence]:
-    """Answer from the context and the request. The draft is taken away before any prompt is made."""
+    """Answer from the context and the request. The draft is gone before any prompt is made."""
     blind = replace(gold, answer="")
     lots = [questions] if mode == "two_step" else [[question] for question in questions]
     steps = [step("answer", blind, len(lot), questions=lot) for lot in lots]

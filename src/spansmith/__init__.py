@@ -54,7 +54,7 @@ def apply_edits(
     modality: Modality = "prose",
     code_language: str | None = None,
 ) -> Applied:
-    """Apply edits to a correct answer, and return the new answer, its spans and what was dropped."""
+    """Apply edits to a correct answer, and get the new answer, its spans and what was dropped."""
     from spansmith.pipeline.labels import apply
 
     gold = Gold("", "", context, question, answer, modality, code_language=code_language)

@@ -1,0 +1,74 @@
+"""Turning an audit's figures into findings, each explained in a line."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from spansmith.evaluation.audit.measure import Block, measure
+from spansmith.evaluation.audit.rows import read_samples
+from spansmith.pipeline.build.folder import MANIFEST, data_files, read_manifest
+from spansmith.pipeline.report.page import write_report
+
+FORMAT_VERSION = 1
+
+# Four tests run on each dataset, so 1% each keeps false alarms under 5% of audits.
+SIGNIFICANCE = 0.01
+# An answer that is wrong may look a little wrong. A context must give away nothing.
+TOLERATED_AUROC = {"context_only_auroc": 0.5, "answer_only_auroc": 0.6, "surface_auroc": 0.6}
+TOLERATED_UNGROUNDED = 0.02
+
+_MEANINGS = {
+    "context_only_auroc": "the context alone predicts the label ({}), so the classes were not "
+    "given the same kind of context",
+    "answer_only_auroc": "the answer alone predicts the label ({}), so a detector can learn the "
+    "injector's wording without reading the context",
+    "surface_auroc": "surface features predict the label ({}), most of all: {feature}",
+}
+
+
+def audit(path: Path) -> Block:
+    report = measure(read_samples(path))
+    findings = [
+        {"source": name, "kind": kind, "message": message}
+        for name, block in report["sources"].items()
+        for kind, message in (*_shortcuts(block), *_flaws(block))
+    ]
+    return {**report, "findings": findings}
+
+
+def save(report: Block, folder: Path) -> None:
+    """Keep the audit beside a built dataset, and show it in the dataset's report."""
+    if not ((folder / MANIFEST).is_file() and data_files(folder)):
+        return
+    stamped = {
+        "format_version": FORMAT_VERSION,
+        "digest": read_manifest(folder)["digest"],
+        **report,
+    }
+    (folder / "audit.json").write_text(json.dumps(stamped, indent=2) + "\n")
+    write_report(folder)
+
+
+def _shortcuts(block: Block) -> Iterator[tuple[str, str]]:
+    for key, p_value in block["p_values"].items():
+        if p_value <= SIGNIFICANCE and block[key] > TOLERATED_AUROC[key]:
+            figure = f"AUROC {block[key]:.2f}, p ≤ {p_value:.2g}"
+            meaning = _MEANINGS[key].format(figure, feature=block["top_surface_feature"])
+            yield key.removesuffix("_auroc"), meaning
+    telling = [
+        f"{found['token']!r} ({found['hallucinated']} hallucinated, {found['clean']} clean)"
+        for found in block["giveaways"]
+        if found["p_value"] <= SIGNIFICANCE and found["in_spans"] > found["clean"]
+    ]
+    if telling:
+        yield "giveaway", f"these tokens give spans away by being there: {', '.join(telling[:5])}"
+
+
+def _flaws(block: Block) -> Iterator[tuple[str, str]]:
+    for kind, count in block["leaks"].items():
+        if count:
+            yield "leak", f"{count:,} of its {kind} are in two splits, which inflates test scores"
+    names = block["ungrounded"]
+    if names and not names["estimated"] and names["share"] > TOLERATED_UNGROUNDED:
+        message = f"{names['share']:.1%} of answers use a real name that the context lacks"
+        yield "ungrounded", f"{message}, so it looks invented: {', '.join(names['names'][:5])}"

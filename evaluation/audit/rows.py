@@ -1,0 +1,105 @@
+"""Reading the rows to audit: a built folder, or any files with LettuceDetect's columns."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from spansmith.pipeline.build.folder import MANIFEST, data_files
+from spansmith.pipeline.errors import SpansmithError
+from spansmith.pipeline.records import Span
+from spansmith.pipeline.seeds import digest
+
+_SUFFIXES = (".parquet", ".jsonl", ".json")
+_GROUP_KEYS = ("group", "repo", "paper_id", "title", "source_id", "instance_id")
+_SPLIT_NAMES = {"train": "train", "dev": "validation", "validation": "validation", "test": "test"}
+
+
+@dataclass(frozen=True)
+class Sample:
+    source: str
+    group: str
+    split: str
+    question: str
+    context: str
+    answer: str
+    spans: tuple[Span, ...]
+    is_code: bool
+    metadata: dict[str, Any]
+
+
+def read_samples(path: Path) -> Iterator[Sample]:
+    for file in _files(path):
+        try:
+            for number, row in enumerate(_rows(file), 1):
+                yield _sample(row, file, number)
+        except (ValueError, TypeError, AttributeError, pa.ArrowException) as error:
+            raise SpansmithError(f"Cannot read {file} as labelled rows: {error}.") from None
+
+
+def _files(path: Path) -> list[Path]:
+    if path.is_file():
+        return [path]
+    if (path / MANIFEST).is_file() and (ours := data_files(path)):
+        return ours
+    visible = [
+        file
+        for file in sorted(path.rglob("*"))
+        if not any(part.startswith(".") for part in file.relative_to(path).parts)
+    ]
+    for suffix in _SUFFIXES:
+        if files := [file for file in visible if file.suffix == suffix]:
+            return files
+    raise SpansmithError(f"{path} holds no Parquet, JSONL or JSON file. Name a dataset's folder.")
+
+
+def _rows(file: Path) -> Iterator[dict[str, Any]]:
+    if file.suffix == ".parquet":
+        for batch in pq.ParquetFile(file).iter_batches(256):
+            yield from batch.to_pylist()
+        return
+    with file.open(encoding="utf-8-sig") as text:
+        lines = (json.loads(line) for line in text if line.strip())
+        yield from json.load(text) if file.suffix == ".json" else lines
+
+
+def _sample(row: dict[str, Any], file: Path, number: int) -> Sample:
+    try:
+        answer, labels = row["answer"], row["labels"] or ()
+        context = row.get("context") or row["prompt"]
+        spans = tuple(
+            Span(s["start"], s["end"], s.get("category") or s.get("label")) for s in labels
+        )
+    except KeyError as error:
+        raise SpansmithError(
+            f"Row {number} of {file} lacks {error}. An audit needs `answer`, `labels` with "
+            "`start` and `end`, and `context` or `prompt`."
+        ) from None
+    metadata = _metadata(row.get("metadata"))
+    groups = (row.get(key) or metadata.get(key) for key in _GROUP_KEYS)
+    named = (split for name, split in _SPLIT_NAMES.items() if name in file.stem)
+    return Sample(
+        source=str(row.get("dataset") or "data"),
+        group=str(next(filter(None, groups), None) or digest(context)).lower(),
+        split=row.get("split") or next(named, "train"),
+        question=row.get("question") or "",
+        context=context,
+        answer=answer or "",
+        spans=spans,
+        is_code=row.get("context_modality") == "code",
+        metadata={
+            key: metadata[key] for key in ("edits_by", "labels_by", "ungrounded") if key in metadata
+        },
+    )
+
+
+def _metadata(value: object) -> dict[str, Any]:
+    try:
+        value = json.loads(value) if isinstance(value, str) else value
+    except ValueError:
+        return {}
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,90 @@
+"""What the spans of a source look like, and which words or names give them away."""
+
+import builtins
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.stats import hypergeom
+
+from spansmith.evaluation.audit.rows import Sample
+from spansmith.evaluation.audit.views import words
+
+_USED_NAME = re.compile(r"(?<=[\w)\]]\.)[A-Za-z_]\w+|\b[A-Za-z_]\w+(?=\()")
+_BUILT_IN = {name for owner in (builtins, str, list, dict, set) for name in dir(owner)}
+
+
+@dataclass(frozen=True)
+class Giveaway:
+    token: str
+    in_spans: int  # rows with the token inside a span
+    hallucinated: int  # rows with the token anywhere in the answer, by class
+    clean: int
+    p_value: float  # of so uneven a spread, corrected for the number of tokens tried
+
+
+def giveaways(samples: Sequence[Sample], most: int = 10) -> list[Giveaway]:
+    in_spans: Counter[str] = Counter()
+    seen: dict[bool, Counter[str]] = {True: Counter(), False: Counter()}
+    for sample in samples:
+        seen[bool(sample.spans)].update(set(words(sample.answer)))
+        labelled = " ".join(sample.answer[span.start : span.end] for span in sample.spans)
+        in_spans.update(set(words(labelled)))
+    tokens = sorted(token for token, count in in_spans.items() if count >= 3)
+    hallucinated, clean = (np.array([seen[c][token] for token in tokens]) for c in (True, False))
+    positives = sum(bool(sample.spans) for sample in samples)
+    chances = hypergeom.sf(hallucinated - 1, len(samples), positives, hallucinated + clean)
+    tried = max(sum(count >= 3 for count in (seen[True] + seen[False]).values()), 1)
+    return [
+        Giveaway(
+            tokens[index],
+            in_spans[tokens[index]],
+            int(hallucinated[index]),
+            int(clean[index]),
+            min(float(chances[index]) * tried, 1),
+        )
+        for index in np.argsort(chances, kind="stable")[:most]
+        if chances[index] < 0.05
+    ]
+
+
+def spread(samples: Sequence[Sample]) -> dict[str, Any]:
+    placed = [(span, len(sample.answer)) for sample in samples for span in sample.spans]
+    if not placed:
+        return {"categories": {}, "span_lengths": None, "spans_at_end": None}
+    lengths = np.percentile([span.end - span.start for span, _ in placed], [5, 50, 95, 100])
+    return {
+        "categories": dict(Counter(span.category or "untyped" for span, _ in placed).most_common()),
+        "span_lengths": dict(zip(("p5", "median", "p95", "max"), map(round, lengths), strict=True)),
+        "spans_at_end": sum(span.end >= size - 4 for span, size in placed) / len(placed),
+    }
+
+
+def ungrounded(samples: Sequence[Sample]) -> dict[str, Any] | None:
+    """From what the code source recorded. Other rows get a rough estimate."""
+    code = [sample for sample in samples if sample.is_code]
+    if not code:
+        return None
+    exact = all("ungrounded" in sample.metadata for sample in code)
+    names = [sample.metadata["ungrounded"] if exact else _unseen_names(sample) for sample in code]
+    commonest = Counter(name for found in names for name in found).most_common(10)
+    return {
+        "share": sum(map(bool, names)) / len(code),
+        "names": [name for name, _ in commonest],
+        "estimated": not exact,
+    }
+
+
+def _unseen_names(sample: Sample) -> list[str]:
+    known = _BUILT_IN.union(re.findall(r"\w+", f"{sample.question} {sample.context}"))
+    known.update(re.findall(r"(?:def|class|function|func|fn|import|as)\s+(\w+)", sample.answer))
+    known.update(re.findall(r"(\w+)\s*=(?!=)", sample.answer))
+    used = (
+        found[0]
+        for found in _USED_NAME.finditer(sample.answer)
+        if not any(span.start < found.end() and found.start() < span.end for span in sample.spans)
+    )
+    return sorted(set(used) - known)

@@ -1,0 +1,187 @@
+"""The number challenge set: minimal pairs that differ in one number which the context states.
+
+Each clean example gives two pairs: one as written, and one with the number respelled in another
+locale. So a spelling says nothing of the label, and only comparing values tells the rows apart.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from itertools import product
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from babel.numbers import format_decimal
+
+from spansmith.pipeline.build.columns import Row, to_row
+from spansmith.pipeline.build.folder import scan_rows
+from spansmith.pipeline.build.writer import write_dataset
+from spansmith.pipeline.config import CardOptions
+from spansmith.pipeline.errors import ConfigError, SpansmithError
+from spansmith.pipeline.inject.words import words_of
+from spansmith.pipeline.labels.apply import apply_edits
+from spansmith.pipeline.records import Edit, Example, Gold
+from spansmith.pipeline.seeds import draws
+from spansmith.pipeline.text.fences import code_blocks
+from spansmith.pipeline.text.numerals import locale_of
+from spansmith.pipeline.text.values import Value, find_values
+
+LOCALES = ("en_US", "de_DE", "fr_FR", "de_CH", "en_IN")
+DIGITS = {"ar_EG": "٠١٢٣٤٥٦٧٨٩", "mr_IN": "०१२३४५६७८९", "ja_JP": "０１２３４５６７８９"}
+
+CARD = CardOptions(
+    title="Number challenge set",
+    description="For testing only. Each clean answer stands beside a twin with one number changed, "
+    "and both stand again with that number spelled as in another locale.",
+)
+
+_NUMERAL = re.compile(r"[1-9][0-9.,]*|0[.,][0-9]+")
+_AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # 1.500 is 1500 in German and 1.5 in English
+_STANDS_ALONE = re.compile(r"(?<![A-Za-z0-9_./:#=\[(<>~≈≤≥–-])\0(?![A-Za-z0-9_/:+\]–-]|\.\w)")
+
+
+@dataclass(frozen=True)
+class Spelling:
+    locale: str
+    same: str
+    changed: str
+
+
+def write_challenge(folder: Path, out: Path, split: str, seed: int) -> dict[str, Any]:
+    if out.resolve() == folder.resolve():
+        raise ConfigError("The challenge set is a dataset of its own. Give --out another folder.")
+
+    def rows() -> Iterator[Row]:
+        found = False
+        for batch in scan_rows(folder, split=split).collect_batches(chunk_size=500):
+            for row in batch.iter_rows(named=True):
+                for made in challenge_rows(row, seed):
+                    found = True
+                    yield made
+        if not found:
+            raise SpansmithError(
+                f"No clean {split} answer in {folder} has a number that its context states. "
+                "Try --split all."
+            )
+
+    return write_dataset(out, rows(), "challenge", CARD)
+
+
+def challenge_rows(row: Row, seed: int) -> list[Row]:
+    if row["labels"] or row["context_modality"] == "code":
+        return []
+    gold, random = _gold(row), draws(seed, row["id"], "challenge")
+    stated = {r for value in find_values(gold.context, gold.language) for r in value.readings}
+    numbers = [value for value in _exact_numbers(gold) if value.readings <= stated]
+    if not numbers:
+        return []
+    number = random.choice(numbers)
+    value = Decimal(min(number.readings))
+    change, wrong = random.choice(list(_changes(value, random).items()))
+    own = Spelling(gold.language, number.text, _spelled_like(number, wrong, gold.language))
+    spellings = {"original": own, "respelled": random.choice(_respellings(value, wrong, own))}
+    facts = {"change": change, "context_has_value": f"{wrong.normalize():f}" in stated}
+    return [
+        to_row(example, row["dataset"], "test")
+        for name, spelling in spellings.items()
+        for example in _pair(gold, number, name, spelling, facts)
+    ]
+
+
+def _gold(row: Row) -> Gold:
+    metadata = json.loads(row["metadata"])
+    columns = ("id", "group", "context", "question", "answer", "task_type", "language")
+    kept = ("origin", "license", "credit", "answer_by")
+    return Gold(
+        **{key: row[key] for key in columns},
+        modality=row["context_modality"],
+        metadata={key: metadata[key] for key in kept if key in metadata},
+    )
+
+
+def _exact_numbers(gold: Gold) -> Iterator[Value]:
+    """Not years, list numbers, parts of names or code, nor bounds, which other numbers meet too."""
+    answer, words = gold.answer, words_of(gold.language)
+    hedge, blocks = re.compile(words.pattern(words.listed("hedges")), re.I), code_blocks(answer)
+    for value in find_values(answer, gold.language):
+        before, after = answer[: value.start], answer[value.end :]
+        if (
+            value.kind == "number"
+            and len(value.readings) == 1
+            and _NUMERAL.fullmatch(value.text)
+            and not re.fullmatch(r"1\d{3}|20\d\d|[\d.,]{16,}", value.text)
+            and _STANDS_ALONE.search(f"{before[-1:]}\0{after[:2]}")
+            and before.rpartition("\n")[2].strip(" \t#*>")
+            and not before.count("`") % 2
+            and not any(block.start <= value.start < block.end for block in blocks)
+            and not hedge.search(f"{before[-18:]} {after[:12]}")
+        ):
+            yield value
+
+
+def _changes(value: Decimal, random: Random) -> dict[str, Decimal]:
+    text = f"{value:f}"
+    places = [index for index, char in enumerate(text) if char.isdigit()]
+    swaps = [f"{text[:i]}{text[i + 1]}{text[i]}{text[i + 2 :]}" for i in places if i + 1 in places]
+    digits = [f"{text[:i]}{digit}{text[i + 1 :]}" for i in places for digit in "123456789"]
+    shrinks = value % 10 == 0 and random.random() < 0.5
+    changes = {"magnitude": value / 10 if shrinks else (value * 10).normalize()}
+    for name, texts in (("transposition", swaps), ("digit", digits)):
+        if usable := [other for other in texts if other != text and not re.match(r"0\d", other)]:
+            changes[name] = Decimal(random.choice(usable))
+    return changes
+
+
+def _spelled_like(number: Value, wrong: Decimal, language: str) -> str:
+    """With the separators that the number itself has."""
+    if number.text.isdigit():
+        return f"{wrong:f}"
+    own = locale_of(language) or "en_US"
+    for locale, grouped in product((own, "en_US", "de_DE"), (True, False)):
+        if _format(Decimal(min(number.readings)), locale, grouped) == number.text:
+            return _format(wrong, locale, grouped)
+    return _format(wrong, own, grouped=False)
+
+
+def _respellings(value: Decimal, wrong: Decimal, own: Spelling) -> list[Spelling]:
+    """Other separators where the number has a use for them, and other digits where it has not."""
+    separated = [Spelling(name, _format(value, name), _format(wrong, name)) for name in LOCALES]
+    separated.append(Spelling("none", f"{value:f}", f"{wrong:f}"))
+    usable = [
+        spelling
+        for spelling in separated
+        if spelling.same != own.same
+        and not any(map(_AMBIGUOUS.fullmatch, (spelling.same, spelling.changed)))
+    ]
+    tables = {name: str.maketrans("0123456789", digits) for name, digits in DIGITS.items()}
+    return usable or [
+        Spelling(name, own.same.translate(table), own.changed.translate(table))
+        for name, table in tables.items()
+    ]
+
+
+def _format(value: Decimal, locale: Any, grouped: bool = True) -> str:
+    return format_decimal(value, locale=locale, decimal_quantization=False, group_separator=grouped)
+
+
+def _pair(
+    gold: Gold, number: Value, name: str, spelling: Spelling, facts: dict[str, Any]
+) -> list[Example]:
+    before, after = gold.answer[: number.start], gold.answer[number.end :]
+    clean = replace(gold, id=f"{gold.id}#{name}", answer=before + spelling.same + after)
+    explanation = f"The context states {number.text}."
+    edit = Edit(
+        clean.answer, before + spelling.changed + after, "contradiction", "numerical", explanation
+    )
+    applied = apply_edits(clean, [edit])
+    if not applied.ok:
+        return []
+    metadata = {"locale": spelling.locale, "pair": clean.id}
+    changed = {**metadata, **facts, "challenge": "changed", "edits_by": "rules"}
+    return [
+        Example(clean, clean.answer, (), {**metadata, "challenge": name}),
+        Example(replace(clean, id=f"{clean.id}-changed"), applied.answer, applied.spans, changed),
+    ]

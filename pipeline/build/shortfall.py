@@ -1,0 +1,38 @@
+"""Where a source's rows fall short of the shares that the config asks for."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from spansmith.pipeline.build.tally import Tally
+from spansmith.pipeline.inject.mix import target_shares
+from spansmith.pipeline.settings import Settings
+
+
+def shortfalls(tally: Tally, settings: Settings) -> Iterator[str]:
+    if not tally.injectable:
+        return
+    classes = {"hallucinated": tally.totals["hallucinated"], "clean": tally.totals["clean"]}
+    share = settings.hallucinated_share
+    asked = {"hallucinated": share, "clean": 1 - share}
+    subcategories = target_shares(settings.inject, tally.injectable.most_common(1)[0][0])
+    categories: dict[str, float] = {}
+    for name, part in subcategories.items():
+        category = name.partition("/")[0]
+        categories[category] = categories.get(category, 0) + part
+    short = [
+        *_short(classes, asked),
+        *_short(tally.lists["categories"], categories),
+        *_short(tally.lists["subcategories"], subcategories),
+    ]
+    if short:
+        yield f"Short of the config's shares: {', '.join(short)}."
+
+
+def _short(counts: Mapping[str, int], asked: Mapping[str, float]) -> Iterator[str]:
+    """Those that lack a fifth of their share, and more than the draw explains."""
+    total = Counter(counts).total()
+    for name, share in asked.items():
+        expected, got = total * share, counts.get(name, 0)
+        if expected - got > max(expected / 5, 2.5 * math.sqrt(expected * (1 - share))):
+            yield f"{name} {got / total:.0%} for {share:.0%}"

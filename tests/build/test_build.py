@@ -1,0 +1,254 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import spansmith
+from spansmith.pipeline.build import shards, staging
+from tests.build.conftest import qa_row
+from tests.fake_server import FakeServer, error
+
+
+def change_the_year(body):
+    year = re.search(r"service opened in (\d+)", body["messages"][-1]["content"])[1]
+    edit = {"original": year, "hallucinated": str(int(year) - 200), "explanation": "Another year."}
+    return {"edits": [edit | {"category": "contradiction", "subcategory": "temporal"}]}
+
+
+def with_model(server):
+    return "--base-url", server.base_url, "--model", "scripted"
+
+
+def test_the_samples_give_five_sources_and_three_splits(tmp_path, cli):
+    manifest = spansmith.build(out=tmp_path)
+
+    kinds = [source["kind"] for source in manifest["sources"].values()]
+    assert kinds == ["swebench", "tool_output", "readme", "wikipedia", "papers"]
+    assert all(s["clean"] and s["hallucinated"] for s in manifest["sources"].values())
+    assert list(spansmith.load_dataset(tmp_path)) == ["train", "validation", "test"]
+    assert set(spansmith.load_dataset(tmp_path, "code")["train"]["dataset"]) == {"code"}
+    assert (
+        "suit trying the tool and stress tests, not training"
+        in (tmp_path / "README.md").read_text()
+    )
+    assert cli("validate", tmp_path).status == 0
+
+
+def test_the_card_lets_datasets_load_the_whole_and_each_source(project, tmp_path):
+    import datasets
+
+    project.source("logs", range(30))
+    project.source("few", [qa_row(40, split="train")], hallucinated_share=0)
+    project.build()
+
+    whole = datasets.load_dataset(str(project.out), cache_dir=tmp_path / "cache")
+    few = datasets.load_dataset(str(project.out), "few", cache_dir=tmp_path / "cache")
+    assert sum(whole.num_rows.values()) == 31
+    assert few.num_rows == {"train": 1}
+    assert few["train"].features == whole["train"].features
+
+
+def test_the_class_changes_nothing_but_the_answer(project):
+    frozen = []
+    for share in (0, 1):
+        project.source("logs", range(12), hallucinated_share=share)
+        project.build()
+        rows = project.rows().values()
+        assert [bool(row["labels"]) for row in rows] == [bool(share)] * 12
+        frozen.append(
+            [[row[key] for key in ("id", "prompt", "gold_answer", "split")] for row in rows]
+        )
+    assert frozen[0] == frozen[1]
+
+
+def test_order_and_added_rows_change_no_other_row(project):
+    project.source("logs", range(20))
+    project.build()
+    files, rows = project.files("data"), project.rows()
+
+    project.source("logs", reversed(range(20)))
+    project.build()
+    assert project.files("data") == files
+
+    project.source("logs", range(30))
+    project.build()
+    assert rows.items() <= project.rows().items()
+
+
+def test_every_item_is_kept_or_rejected_with_a_reason(project):
+    twin = qa_row(0, id="twin", group="elsewhere")
+    torn = qa_row(5, answer="Half a pair \ud83d in 1905.")
+    project.source("logs", [0, 1, twin, qa_row(2, id="q1"), {"id": "bare"}, torn])
+    project.source("later", [1, 3])
+    printed = project.build().out
+
+    reasons = {row["id"]: row["reason"] for row in project.rejections()}
+    assert sorted(project.rows()) == ["later/q3", "logs/q0", "logs/q1"]
+    assert (reasons["logs/twin"], reasons["later/q1"]) == ("duplicate", "duplicate")
+    assert reasons["logs/q1"] == "duplicate_id"
+    assert project.manifest()["sources"]["logs"]["read"] == 6
+    assert re.search(r"logs +6 +2 ", printed)
+
+
+def test_pins_beat_the_inputs_splits_and_test_beats_train(project):
+    project.settings["splits"] = {"pins": {"validation": ["Pinned"]}}
+    project.source(
+        "a", [qa_row(0, group="o/r", split="train"), qa_row(1, group="pinned", split="test")]
+    )
+    project.source("b", [qa_row(2, group="O/R", split="test")])
+    project.build()
+
+    splits = {name: row["split"] for name, row in project.rows().items()}
+    assert splits == {"a/q0": "test", "b/q2": "test", "a/q1": "validation"}
+
+
+def test_failed_injections_are_rejections_and_never_clean_rows(project):
+    project.source("logs", range(48), repairs=0)
+    with FakeServer(lambda body: {"edits": []}) as server:
+        printed = project.build(*with_model(server)).out
+
+    rejections = project.rejections()
+    assert {row["reason"] for row in rejections} == {"no_edits"}
+    assert len(rejections) == len(server.requests) == 48 - len(project.rows())
+    assert "hallucinated 0% for 50%" in printed
+
+
+def test_a_rerun_asks_for_nothing_and_gives_the_same_bytes(project):
+    project.source("logs", range(8), hallucinated_share=1, sites=False)
+    with FakeServer(change_the_year) as server:
+        project.build(*with_model(server))
+        files = project.files()
+        project.build(*with_model(server))
+
+    assert len(server.requests) == 8
+    assert project.files() == files
+    assert json.loads(project.rows()["logs/q0"]["metadata"])["edits_by"] == "scripted"
+    assert project.manifest()["sources"]["logs"]["tokens"]["inject"]["requests"] == 8
+
+
+def test_regenerate_keeps_the_flags_and_the_other_sources_bytes(project):
+    project.settings |= {"hallucinated_share": 1, "sites": False}
+    project.source("a", range(6))
+    project.source("b", range(10, 16))
+    with FakeServer(change_the_year) as server:
+        project.build(*with_model(server))
+        others = project.files("*/b*")
+        project.source("a", range(7))
+        assert project.run("regenerate", "a").status == 0
+        assert len(server.requests) == 13
+
+        assert project.run("regenerate", "a", "--reroll").status == 0
+        assert len(server.requests) == 20
+        rerolled = project.files("data")
+        assert project.files("*/b*") == others
+        assert project.manifest()["sources"]["a"]["edits_by"] == {"scripted": 7}
+        assert project.cli("validate", project.out).status == 0
+
+        project.build(*with_model(server))
+    assert len(server.requests) == 20
+    assert project.files("data") == rerolled
+
+
+def test_regenerate_refuses_to_move_another_sources_group(project):
+    project.source("a", [qa_row(0, group="g", split="train")])
+    project.source("b", [qa_row(1, group="g")])
+    project.build()
+    files = project.files()
+
+    project.source("a", [qa_row(0, group="g", split="test")])
+    ran = project.run("regenerate", "a")
+
+    assert ran.status == 1
+    assert "group g of source b from train to test" in ran.err
+    assert project.files() == files
+
+
+def test_regenerate_drops_duplicates_of_other_sources(project):
+    project.source("a", [0])
+    project.source("b", [1])
+    project.build()
+    project.source("a", [0, 1])
+
+    assert project.run("regenerate", "a").status == 0
+    assert sorted(project.rows()) == ["a/q0", "b/q1"]
+    assert "nearest valid one is `a`" in project.run("regenerate", "aa").err
+
+
+def test_a_failed_build_leaves_the_dataset_whole(project):
+    project.source("logs", range(8))
+    project.build()
+    files = project.files()
+
+    with FakeServer(lambda body: error(401, "bad key")) as server:
+        assert project.run("build", project.config, *with_model(server)).status == 1
+    project.source("broken", [{"id": "x", "question": "Why?"}])
+    ran = project.run("build", project.config)
+
+    assert ran.status == 1
+    assert "Source broken gave no examples" in ran.err
+    assert "broken.jsonl:1" in ran.err
+    assert project.files() == files
+
+
+@pytest.mark.parametrize("renames", range(1, 5))
+def test_a_swap_that_was_killed_is_finished_by_the_next_command(project, monkeypatch, renames):
+    project.source("logs", range(4))
+    project.build()
+    project.source("logs", range(9))
+    replace, done = Path.replace, []
+
+    def dying(path, target):
+        if path.parent.name == "ready" and len(done) == renames:
+            raise OSError("killed")
+        done.extend([path] if path.parent.name == "ready" else [])
+        return replace(path, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", dying)
+        assert project.run("build", project.config).status == 1
+
+    assert project.cli("validate", project.out).status == 0
+    assert len(project.rows()) == 9
+
+
+def test_a_second_build_into_the_folder_is_refused(project):
+    project.source("logs", range(2))
+    with staging.hold(project.out):
+        ran = project.run("build", project.config)
+    assert (ran.status, "Another build is running" in ran.err) == (1, True)
+
+
+def test_a_folder_with_someone_elses_files_is_left_alone(project):
+    project.source("logs", range(2))
+    project.out.mkdir()
+    (project.out / "README.md").write_text("Mine")
+
+    assert project.run("build", project.config).status == 2
+    assert project.files("*") == {"README.md": b"Mine"}
+
+
+def test_a_smaller_build_leaves_no_stale_shard(project, monkeypatch):
+    monkeypatch.setattr(shards, "SHARD_SIZE", 2000)
+    project.source("logs", [qa_row(number, split="train") for number in range(8)])
+    project.build()
+    assert len(project.files("data")) > 2
+
+    project.build("--limit", 1)
+    assert list(project.files("data")) == ["data/logs/train-00000.parquet"]
+
+
+def test_users_text_stays_text_in_the_card(project):
+    project.source("logs", range(2), license="<b>MIT</b> | {{ 7 * 7 }}")
+    project.build()
+    assert r"\<b\>MIT\</b\> \| {{ 7 \* 7 }} (2)" in (project.out / "README.md").read_text()
+
+
+def test_the_public_apply_edits():
+    edit = spansmith.Edit("in 2019", "in 2021", "contradiction", "temporal")
+    applied = spansmith.apply_edits("Zoë left Oslo in 2019.", [edit])
+    assert (applied.answer, applied.spans[0].start, applied.spans[0].end) == (
+        "Zoë left Oslo in 2021.",
+        17,
+        21,
+    )
