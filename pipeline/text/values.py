@@ -6,6 +6,7 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 from spansmith.pipeline.text.dates import find_dates
+from spansmith.pipeline.text.language import detect_language
 from spansmith.pipeline.text.number_words import (
     HAN_NUMERALS,
     HAN_SCALES,
@@ -73,11 +74,12 @@ def unsupported_values(answer: str, evidence: str, language: str | None = None) 
     """The answer's values that the evidence holds in no spelling. List numbers are not values."""
     numbering = {found.start(1) for found in _LIST_NUMBER.finditer(answer)}
     missing = [value for value in find_values(answer, language) if value.start not in numbering]
-    # The evidence may be in English whatever the answer's language.
-    for reading_as in dict.fromkeys((language, "en")):
-        if missing:
-            known = _known_readings(evidence, reading_as)
-            missing = [value for value in missing if not _is_known(value, answer, known)]
+    missing = _without_known(missing, answer, evidence, language)
+    if missing and _base(language) != "en":
+        # The evidence may be in another language than the answer.
+        other = detect_language(evidence)
+        if other != _base(language):
+            missing = _without_known(missing, answer, evidence, other)
     return missing
 
 
@@ -97,7 +99,8 @@ def _numerals(text: str, lowered: str, language: str | None) -> Iterator[Value]:
         numeral, exponent, scale, suffix = found.groups()
         start, end = found.span()
         before = lowered[start - 1] if start else " "
-        if "a" <= before <= "z" or before == "_":
+        is_time = before == "t" and lowered[start - 2 : start - 1].isdigit()  # 2020-03-01T10:30
+        if ("a" <= before <= "z" or before == "_") and not is_time:
             is_tagged = before == "v" and not lowered[max(start - 2, 0) : start - 1].isalnum()
             if is_tagged or "." in numeral:
                 yield _version(text, start, start + len(numeral))
@@ -157,28 +160,32 @@ def _han_numbers(text: str, loose: bool) -> Iterator[Value]:
             yield Value(found.start(), found.end(), found[0], "number", frozenset({reading}))
 
 
-def _known_readings(evidence: str, language: str | None) -> set[str]:
-    """What an answer may take from the evidence: its values, and their parts."""
+def _without_known(
+    values: list[Value], answer: str, evidence: str, language: str | None
+) -> list[Value]:
+    if not values:
+        return []
     known: set[str] = set()
     for value in find_values(evidence, language, loose=True):
-        known |= value.readings
-        if value.text.isdigit():
-            continue
-        known.add(value.text)
-        for reading in value.readings:
-            if value.kind == "date":
-                known.update(part.lstrip("0") for part in reading.split("-"))
-                known.update((reading[:7], "--" + reading[5:]))
-            elif value.kind == "version":
-                known |= numeral_readings(reading, language)
-                known.add(reading.rpartition(".")[0] if reading.count(".") > 1 else reading)
-            else:
-                known.add(reading.lstrip("-"))
-        if value.kind == "number" and " " in value.text:  # perhaps columns, as in "12 345"
-            known.update(value.text.split())
+        known.update(_supported_by(value, language))
         if _PERCENT.match(evidence, value.end):
             known |= _as_share(value)
-    return known
+    return [value for value in values if not _is_known(value, answer, known)]
+
+
+def _supported_by(value: Value, language: str | None) -> Iterator[str]:
+    """What an answer may take from a value. Versions get a "v", since 3.10 is not 3.1 there."""
+    for reading in value.readings:
+        if value.kind == "date":
+            yield from (reading, reading[:4], reading[:7], "--" + reading[5:])
+        elif value.kind == "version":
+            parts = reading.split(".")
+            yield from ("v" + ".".join(parts[:size]) for size in range(1, len(parts) + 1))
+            yield from (parts[0], *numeral_readings(reading, language))
+        else:
+            yield from (reading, reading.lstrip("-"), "v" + value.text)
+    if value.kind == "number" and " " in value.text:  # perhaps two columns, as in "12 345"
+        yield from filter(str.isdigit, value.text.split() if value.text[-1].isdigit() else ())
 
 
 def _as_share(value: Value) -> set[str]:
@@ -187,7 +194,11 @@ def _as_share(value: Value) -> set[str]:
 
 
 def _is_known(value: Value, answer: str, known: set[str]) -> bool:
-    if value.readings & known or value.text in known:
+    if "v" + value.text in known:
+        return True
+    if value.kind == "version":
+        return False
+    if value.readings & known:
         return True
     if value.kind == "date":  # the year may stand apart from the day
         return any(day[:4] in known and "--" + day[5:] in known for day in value.readings)

@@ -1,0 +1,173 @@
+"""Edits whose "error" the context supports."""
+
+import keyword
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from spansmith.pipeline.labels.candidate import Candidate
+from spansmith.pipeline.labels.cuts import NEGATIONS
+from spansmith.pipeline.labels.locate import matches
+from spansmith.pipeline.labels.prose import case_matters
+from spansmith.pipeline.labels.units import QUOTES, Unit
+from spansmith.pipeline.records import Rejection
+from spansmith.pipeline.text.sentences import LIST_MARKER, sentence_ranges
+from spansmith.pipeline.text.tokens import is_unspaced, tokenize
+
+_KEYWORDS = "const let var new this self null nil true false undefined func fn mut throw"
+_FUNCTION_WORDS = "a an the and or of in on at to for by with as is are see also via"
+_NOT_NAMES = {
+    "code": frozenset((*keyword.kwlist, *_KEYWORDS.split())),
+    "prose": frozenset(_FUNCTION_WORDS.split()),
+}
+_NUMBERED = re.compile(r"(?i)(?:\[|\b(?:section|table|figure|chapter|appendix|step) |§ ?)$")
+_NO_MARKUP = str.maketrans("", "", "*`" + QUOTES)
+_ONE_QUOTE = str.maketrans("'", '"')
+_STOPS = ".!?:;。！？|"
+_WORD = re.compile(r"\w+")
+_MAX_SHORT_LINE = 3  # tokens
+_MIN_PHRASE, _MIN_UNSPACED_PHRASE = 4, 8  # words; characters
+
+
+def context_present(candidate: Candidate) -> Rejection | None:
+    if candidate.edit.category == "fabricated_reference" and (names := _known_names(candidate)):
+        return Rejection("context_present", f"not invented: {', '.join(names)[:200]}")
+    if supported := _supported_code(candidate) or _supported_sentence(candidate):
+        return Rejection("context_present", f"the context has {supported[:200]!r}")
+    return None
+
+
+def restores_removed_lines(candidate: Candidate) -> bool:
+    """Whether every line that the edit changes becomes one that the patch took out."""
+    facts = candidate.gold.code
+    if facts is None or not facts.removed_lines:
+        return False
+    removed = {_squeezed(line) for line in facts.removed_lines}
+    lines = [line for span in candidate.change.spans for line in _code_lines(candidate, *span)]
+    return bool(lines) and all(any(x.startswith(line) for x in removed) for line in map(_squeezed, lines))
+
+
+def _known_names(candidate: Candidate) -> list[str]:
+    """The names that the edit brings in, if none of them is new."""
+    gold, text = candidate.gold, candidate.after.text
+    names = dict(name for run in candidate.change.added for name in _names(run, text))
+    for name, is_exact in names.items():
+        wanted = name if is_exact else name.lower()
+        sources = (gold.answer, gold.question, gold.context)
+        if not any(any(matches(x if is_exact else x.lower(), wanted)) for x in sources):
+            return []
+    return list(names)
+
+
+def _names(run: tuple[Unit, ...], text: str) -> Iterator[tuple[str, bool]]:
+    """Each name, and whether its letter case counts."""
+    for unspaced, group in groupby(run, key=lambda unit: is_unspaced(unit.text)):
+        units = list(group)
+        if unspaced:
+            yield text[units[0].start : units[-1].end], True
+            continue
+        for unit in units:
+            if unit.text[0].isdigit() and not any(char.isalpha() for char in unit.text):
+                # A number names something only as in "[2]" or "Section 2".
+                if head := _NUMBERED.search(text, max(unit.start - 10, 0), unit.start):
+                    if unit.kind == "prose":
+                        yield head[0] + unit.text + "]" * (head[0] == "["), False
+            elif unit.is_word and unit.text[-1] not in "\"'":
+                common = _NOT_NAMES.get(unit.kind, ())
+                if (unit.key if unit.kind == "prose" else unit.text) not in common:
+                    yield unit.text, case_matters(unit, text)
+
+
+def _code_lines(candidate: Candidate, start: int, end: int) -> list[str]:
+    """The lines of code that a range touches, without diff marks or comments."""
+    block = candidate.after.code_at(start)
+    if block is None:
+        return []
+    first, last = (at - block.start for at in candidate.after.line_around(start, end))
+    code = block.source.plain[first:last]
+    for piece in block.source.pieces:
+        if piece.kind == "comment" and first <= piece.start < last:
+            code = code.replace(block.source.plain[piece.start : piece.end], "")
+    return [line.strip() for line in code.split("\n") if line.strip()]
+
+
+def _squeezed(code: str) -> str:
+    return "".join(code.split()).translate(_ONE_QUOTE)
+
+
+def _supported_code(candidate: Candidate) -> str | None:
+    """One familiar line does not support a new block: all of its longer lines must stand there."""
+    for span in candidate.change.spans:
+        if not any(span[0] <= start < span[1] for start, _ in candidate.change.reworded):
+            continue
+        lines = _code_lines(candidate, *span)
+        missing = [line for line in lines if not _has_line(candidate.gold.context, line)]
+        if len(missing) < len(lines) and not any(map(_is_long, missing)):
+            if found := [line for line in lines if _is_long(line)]:
+                return found[0]
+    return None
+
+
+def _is_long(line: str) -> bool:
+    return len(tokenize(line, code=True)) > _MAX_SHORT_LINE
+
+
+def _has_line(context: str, line: str) -> bool:
+    words = _WORD.findall(line)
+    if not words or not all(word in context for word in words):
+        return False
+    wanted, anchor = _squeezed(line), max(words, key=len)
+    at = context.find(anchor)
+    while at >= 0:
+        end = context.find("\n", at)
+        end = len(context) if end < 0 else end
+        head, found, tail = _squeezed(context[context.rfind("\n", 0, at) + 1 : end]).partition(wanted)
+        # A line number, a diff's mark or a prompt may come before it, and a comment after it.
+        starts = not head.strip("0123456789+-|>$→") or head[-1] in ":;{`"
+        if found and starts and (not tail or tail.startswith(("#", "//", "`", ";", "}"))):
+            return True
+        at = context.find(anchor, end)
+    return False
+
+
+def _plain(prose: str) -> str:
+    return " ".join(prose.lower().translate(_NO_MARKUP).split())
+
+
+def _supported_sentence(candidate: Candidate) -> str | None:
+    after = candidate.after
+    marks = [mark for mark in candidate.change.reworded if not after.code_at(mark[0])]
+    if not marks:
+        return None
+    context = candidate.gold.context.lower()
+    # From a blank line on, since a sentence may be wrapped over several lines.
+    first = max(after.text.rfind("\n\n", 0, marks[0][0]), marks[0][0] - 1000, 0)
+    first = max([first, *(block.end + 4 for block in after.blocks if block.end < marks[0][0])])
+    part = after.text[first : marks[-1][1] + 1000]
+    for start, end in sentence_ranges(part):
+        if any(a < first + end and first + start < b for a, b in marks):
+            marker = LIST_MARKER.match(part, start)
+            sentence = part[marker.end() if marker else start : end]
+            if _has_sentence(context, _plain(sentence).rstrip(_STOPS + " ")):
+                return sentence
+    return None
+
+
+def _has_sentence(context: str, sentence: str) -> bool:
+    """A few words must be a whole sentence there: a name alone may be in the wrong role."""
+    words = _WORD.findall(sentence)
+    if not words or not all(word in context for word in words):
+        return False
+    unspaced = sum(map(is_unspaced, sentence))
+    if len(words) < 2 and unspaced < _MIN_PHRASE:
+        return False
+    is_phrase = len(words) >= _MIN_PHRASE or unspaced >= _MIN_UNSPACED_PHRASE
+    text = _plain(context if is_phrase else context.replace("\n", " | "))
+    for start, end in matches(text, sentence):
+        head, tail = text[max(start - 20, 0) : start].rstrip(), text[end : end + 2].lstrip()
+        if is_phrase:
+            if not head or tokenize(head)[-1].text not in NEGATIONS:
+                return True
+        elif head[-1:] in _STOPS + "-#" and tail[:1] in _STOPS:
+            return True
+    return False

@@ -1,0 +1,19 @@
+"""Edits outside the new code of an answer, such as in the old block of a replacement."""
+
+from rapidfuzz.distance import Postfix, Prefix
+
+from spansmith.pipeline.records import Gold, Rejection
+
+
+def not_editable(gold: Gold, start: int, end: int, replacement: str) -> Rejection | None:
+    """`original` may reach outside the new code to be unique, as long as that part stays."""
+    if gold.code is None or not gold.code.editable:
+        return None
+    original = gold.answer[start:end]
+    head, tail = Prefix.similarity(original, replacement), Postfix.similarity(original, replacement)
+    shorter = min(len(original), len(replacement))
+    for first, last in gold.code.editable:
+        before, after = max(first - start, 0), max(end - last, 0)
+        if before <= head and after <= tail and before + after <= shorter:
+            return None
+    return Rejection("not_editable", "it changes text outside the answer's new code")

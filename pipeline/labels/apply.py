@@ -1,0 +1,195 @@
+"""The one function that makes spans: edits in, an edited answer and its labels out."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from spansmith.filters.bad_label import bad_label
+from spansmith.filters.broken_syntax import broken_syntax
+from spansmith.filters.context_present import context_present, restores_removed_lines
+from spansmith.filters.leaky_hint import leaky_hint
+from spansmith.filters.limits import Limits
+from spansmith.filters.no_op import no_op
+from spansmith.filters.not_editable import not_editable
+from spansmith.filters.omission import omission
+from spansmith.filters.oversized import oversized
+from spansmith.filters.real_name import real_name
+from spansmith.pipeline.labels.candidate import Candidate
+from spansmith.pipeline.labels.change import Change, compare
+from spansmith.pipeline.labels.draft import Draft, read_draft
+from spansmith.pipeline.labels.locate import locate, matches, with_line_ends_of
+from spansmith.pipeline.labels.reply import MalformedEdit
+from spansmith.pipeline.labels.spans import Range
+from spansmith.pipeline.records import Applied, Edit, Gold, Rejection, Span
+from spansmith.pipeline.taxonomy import UNSPECIFIED
+
+__all__ = ["Filter", "apply_edits", "locate"]
+
+Filter = Callable[[Gold, Applied], Rejection | None]
+
+_DEFAULT_LIMITS = Limits()
+
+
+@dataclass(frozen=True)
+class _Placed:
+    """An edit, and the part of the gold answer that it replaces."""
+
+    edit: Edit
+    start: int
+    end: int
+    replacement: str
+
+    @property
+    def growth(self) -> int:
+        return len(self.replacement) - (self.end - self.start)
+
+
+def apply_edits(
+    gold: Gold,
+    edits: Sequence[Edit],
+    limits: Limits = _DEFAULT_LIMITS,
+    filters: Sequence[Filter] = (),
+    allow_restored: bool = False,
+) -> Applied:
+    """Add the edits in order. One that fails a check is dropped, and the others still apply.
+
+    Each of `filters` sees the result so far, whose last edit is the one being judged.
+    `allow_restored` keeps an edit that puts back a line which the patch removed.
+    """
+    if not edits:
+        return Applied(gold.answer, dropped=((None, Rejection("no_edits", "the list is empty")),))
+    kept: dict[_Placed, Change] = {}
+    dropped: list[tuple[int | None, Rejection]] = []
+    draft, result = read_draft(gold.answer, gold), Applied(gold.answer)
+    for index, edit in enumerate(edits):
+        placed = _place(gold, edit, list(kept))
+        if isinstance(placed, Rejection):
+            dropped.append((index, placed))
+            continue
+        candidate, changes = _add(gold, draft, kept, placed)
+        if rejection := _judge(candidate, limits, filters, allow_restored):
+            dropped.append((index, rejection))
+        else:
+            draft, result, kept = candidate.after, candidate.result, changes
+    return replace(result, dropped=tuple(dropped))
+
+
+def _place(gold: Gold, edit: Edit, kept: list[_Placed]) -> _Placed | Rejection:
+    if isinstance(edit, MalformedEdit):
+        return Rejection("bad_reply", edit.explanation)
+    if not edit.original:
+        return Rejection("not_found", "original is empty")
+    found = list(islice(matches(gold.answer, edit.original, gold.modality == "code"), 2))
+    quoted = repr(edit.original[:80])
+    if not found:
+        where = "only inside a word or number" if edit.original in gold.answer else "nowhere"
+        return Rejection("not_found", f"{quoted} occurs {where} in the answer")
+    if len(found) > 1:
+        return Rejection("non_unique", f"{quoted} occurs more than once in the answer")
+    start, end = found[0]
+    for other in kept:
+        if start < other.end and other.start < end:
+            return Rejection("overlap", f"{quoted} overlaps {other.edit.original[:80]!r}")
+    replacement = with_line_ends_of(gold.answer, start, end, edit.hallucinated)
+    category, subcategory = ((x or "").strip().lower() for x in (edit.category, edit.subcategory))
+    edit = replace(edit, category=category, subcategory=subcategory or UNSPECIFIED)
+    return not_editable(gold, start, end, replacement) or _Placed(edit, start, end, replacement)
+
+
+def _judge(
+    candidate: Candidate, limits: Limits, filters: Sequence[Filter], allow_restored: bool
+) -> Rejection | None:
+    """The order decides which reason is given when several hold."""
+    if not candidate.change.spans or candidate.undoes:
+        # Nothing is labelled, yet a lost line end or fence is more than spacing or markup.
+        return omission(candidate) or broken_syntax(candidate) or no_op(candidate)
+    is_restored = allow_restored and restores_removed_lines(candidate)
+    rejection = (
+        oversized(candidate, limits)
+        or leaky_hint(candidate, limits)
+        or (None if is_restored else context_present(candidate) or real_name(candidate, limits))
+        or broken_syntax(candidate)
+        or bad_label(candidate)
+    )
+    for check in filters:
+        rejection = rejection or check(candidate.gold, candidate.result)
+    return rejection
+
+
+def _add(
+    gold: Gold, before: Draft, kept: dict[_Placed, Change], new: _Placed
+) -> tuple[Candidate, dict[_Placed, Change]]:
+    """The candidate, and every edit's change in the offsets of its result."""
+    every = [*kept, new]
+    after = _draft(gold, every)
+    start, _ = edited = _range_of(new, every)
+    change = compare(before, after, gold, edited)
+    changes, undoes = {}, None
+    for placed, earlier in kept.items():
+        if earlier.window[1] < change.window[0]:
+            changes[placed] = earlier
+        elif earlier.window[0] > max(change.window[1] - new.growth, start):
+            changes[placed] = _shifted(earlier, new.growth)
+        else:
+            # Neighbours can share a token or cancel out, so the earlier one is read again.
+            others = [other for other in every if other is not placed]
+            changes[placed] = compare(_draft(gold, others), after, gold, _range_of(placed, every))
+            if not changes[placed].spans or _cancel_out(gold, after, others[:-1]):
+                undoes = placed.edit
+    renaming = [placed for placed, earlier in kept.items() if earlier.swaps & change.swaps]
+    if renaming and _ends_rename(gold, after, kept, renaming, change):
+        undoes = renaming[0].edit
+    changes[new] = change
+    result = _result(after.text, changes)
+    return Candidate(gold, new.edit, before, after, change, result, undoes), changes
+
+
+def _cancel_out(gold: Gold, after: Draft, others: list[_Placed]) -> bool:
+    """Whether the edits that are not among `others` together change nothing."""
+    return not compare(_draft(gold, others), after, gold).spans
+
+
+def _ends_rename(
+    gold: Gold, after: Draft, kept: dict[_Placed, Change], renaming: list[_Placed], change: Change
+) -> bool:
+    """Whether the new edit completes the renaming of a local that earlier ones began."""
+    together = compare(_draft(gold, [p for p in kept if p not in renaming]), after, gold)
+    shared = {swap for placed in renaming for swap in kept[placed].swaps & change.swaps}
+    return not shared <= together.swaps
+
+
+def _draft(gold: Gold, edits: list[_Placed]) -> Draft:
+    parts, position = [], 0
+    for placed in sorted(edits, key=lambda placed: placed.start):
+        parts += gold.answer[position : placed.start], placed.replacement
+        position = placed.end
+    return read_draft("".join(parts) + gold.answer[position:], gold)
+
+
+def _range_of(placed: _Placed, every: list[_Placed]) -> Range:
+    start = placed.start + sum(other.growth for other in every if other.start < placed.start)
+    return start, start + len(placed.replacement)
+
+
+def _shifted(change: Change, by: int) -> Change:
+    """Only what is still needed of a kept edit: its window, spans and swapped names."""
+    window, *spans = ((start + by, end + by) for start, end in (change.window, *change.spans))
+    return Change(window, tuple(spans), swaps=change.swaps)
+
+
+def _result(answer: str, changes: dict[_Placed, Change]) -> Applied:
+    edits = tuple(placed.edit for placed in changes)
+    ranges = [(*span, i) for i, change in enumerate(changes.values()) for span in change.spans]
+    disjoint: list[tuple[int, int, int]] = []
+    for start, end, index in sorted(ranges):
+        # Two edits claim one token when it stands beside a cut, or is made of both.
+        if disjoint and start < disjoint[-1][1]:
+            first, last, owner = disjoint.pop()
+            index = index if end - start > last - first else owner
+            start, end = first, max(end, last)
+        disjoint.append((start, end, index))
+    spans = tuple(
+        Span(start, end, edits[i].category, edits[i].subcategory, edits[i].explanation)
+        for start, end, i in disjoint
+    )
+    return Applied(answer, spans, edits, tuple(index for _, _, index in disjoint))

@@ -1,0 +1,79 @@
+"""Reading edits from an injector's reply."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from spansmith.pipeline.llm.parse import json_objects
+from spansmith.pipeline.records import Edit, Rejection
+from spansmith.pipeline.taxonomy import UNSPECIFIED
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class MalformedEdit(Edit):
+    """Holds the place of an entry that is no edit. Its `explanation` says why."""
+
+
+def parse_edits(text: str) -> list[Edit] | Rejection:
+    """The edits of the last object outside <think> that has `edits` or `changes`."""
+    # Some chat templates open the block themselves, so the reply only closes it.
+    thought, closed, rest = text.partition("</think>")
+    if closed and "<think>" not in thought and "{" in rest:
+        text = rest
+    if _is_cut_off(text):
+        return Rejection("bad_reply", "the reply was cut off")
+    for found in reversed(list(json_objects(text))):
+        for key in ("edits", "changes"):
+            if key in found:
+                return read_edits(found[key])
+    return Rejection("bad_reply", 'the reply holds no JSON object with "edits"')
+
+
+def read_edits(entries: Any) -> list[Edit] | Rejection:
+    if not isinstance(entries, list):
+        return Rejection("bad_reply", '"edits" is not a list')
+    return [read_edit(entry) for entry in entries] or Rejection("no_edits", "the list is empty")
+
+
+def read_edit(entry: Any) -> Edit:
+    """A `MalformedEdit` where the entry lacks its two strings. Labels are judged later."""
+    if not isinstance(entry, dict):
+        return MalformedEdit("", "", explanation="the edit is not an object")
+    for key in ("original", "hallucinated"):
+        if not isinstance(entry.get(key), str):
+            return MalformedEdit("", "", explanation=f'"{key}" is missing or is not a string')
+        if _SURROGATE.search(entry[key]):
+            return MalformedEdit("", "", explanation=f'"{key}" holds half of a surrogate pair')
+    return Edit(
+        entry["original"],
+        entry["hallucinated"],
+        category=_text(entry.get("category")).lower(),
+        subcategory=_text(entry.get("subcategory")).lower() or UNSPECIFIED,
+        explanation=_text(entry.get("explanation")),
+        site=_text(entry.get("site")) or None,
+    )
+
+
+def _text(value: Any) -> str:
+    return "" if value is None else _SURROGATE.sub("\ufffd", str(value)).strip()
+
+
+def _is_cut_off(text: str) -> bool:
+    """Whether an object runs into the end. What it holds, or a draft before it, is no answer."""
+    text = re.sub(r"(?s)<think>.*?(</think>|\Z)", "", text).rstrip("` \t\r\n")
+    decoder = json.JSONDecoder(strict=False)
+    position = 0
+    for opening in re.finditer(r'\{\s*"', text):
+        if opening.start() < position:
+            continue
+        try:
+            position = decoder.raw_decode(text, opening.start())[1]
+        except json.JSONDecodeError as error:
+            if error.msg.startswith("Unterminated") or re.fullmatch(r"\w*", text[error.pos :]):
+                return True
+        except (ValueError, RecursionError):
+            return True
+    return False

@@ -1,0 +1,51 @@
+"""From changed tokens to the ranges that are labelled."""
+
+from spansmith.pipeline.labels.align import MERGE_DISTANCE, Hunk
+from spansmith.pipeline.labels.draft import Draft
+from spansmith.pipeline.labels.units import Window
+from spansmith.pipeline.text.tokens import tokens_between
+
+Range = tuple[int, int]
+
+_PAIRED_MARKS = ("**", "*", "`", "~~", '"')
+
+
+def cut_mark(old: Window, new: Window, hunk: Hunk) -> Range | None:
+    """The next token on the line of a cut, else the previous one."""
+    at = hunk.new.start
+    if hunk.new:
+        return new.units[at].start, new.units[at].end
+    units, last = old.units, hunk.old.stop
+    has_next = at < len(new.units) and last < len(units)
+    if has_next and (at == 0 or "\n" not in old.draft.text[units[last - 1].end : units[last].start]):
+        return new.units[at].start, new.units[at].end
+    return (new.units[at - 1].start, new.units[at - 1].end) if at else None
+
+
+def with_markup(text: str, start: int, end: int) -> Range:
+    """Take in the other half of emphasis, inline code or a quotation that the range opens."""
+    for mark in _PAIRED_MARKS:
+        if text.count(mark, start + 1, end - 1) % 2:
+            if text.startswith(mark, end):
+                end += len(mark)
+            elif text.endswith(mark, 0, start):
+                start -= len(mark)
+    return start, end
+
+
+def merge_marks(draft: Draft, marks: list[Range]) -> tuple[Range, ...]:
+    """Marks that lie close together on one line become one span."""
+    spans: list[Range] = []
+    for start, end in sorted(marks):
+        if spans and _are_close(draft, spans[-1][1], start):
+            spans[-1] = spans[-1][0], max(end, spans[-1][1])
+        else:
+            spans.append((start, end))
+    return tuple(spans)
+
+
+def _are_close(draft: Draft, end: int, start: int) -> bool:
+    if draft.text.find("\n", end, start) >= 0:
+        return False
+    between = tokens_between(draft.text, end, max(start, end), draft.code_at(start) is not None)
+    return len(between) <= MERGE_DISTANCE
