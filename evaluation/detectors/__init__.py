@@ -1,0 +1,1 @@
+"""Detectors, and running one over a dataset."""

@@ -1,0 +1,63 @@
+"""A user's `module:function` as a detector."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from numbers import Number
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from spansmith.evaluation.detectors.items import Item
+from spansmith.evaluation.metrics.predictions import Prediction, failed, first_error
+from spansmith.pipeline.errors import ConfigError
+
+_EXPECTED = "a score, a list of spans, or a dict with `spans` or `score`"
+
+
+@dataclass(frozen=True)
+class FunctionDetector:
+    function: Callable[..., Any]
+    threshold: float = 0.5
+
+    def __post_init__(self) -> None:
+        try:
+            inspect.signature(self.function).bind(question="", context="", answer="")
+        except (TypeError, ValueError) as error:
+            raise ConfigError(
+                f"A detector function must take `question`, `context` and `answer`: {error}."
+            ) from None
+
+    def __call__(self, item: Item) -> Prediction:
+        try:
+            result = self.function(question=item.question, context=item.context, answer=item.answer)
+        except Exception as error:  # the user's code: one bad row must not cost the others
+            return failed(item.id, f"the function raised {error!r}")
+        try:
+            return self._read(item, result)
+        except ValidationError as error:
+            return failed(item.id, f"the function must return {_EXPECTED} ({first_error(error)})")
+
+    def _read(self, item: Item, result: Any) -> Prediction:
+        if isinstance(result, Number | np.generic):
+            result = {"score": result}
+        elif not isinstance(result, Mapping) or not {"spans", "score"} & result.keys():
+            result = {"spans": result}
+        spans, score = result.get("spans"), result.get("score")
+        if spans is None and score is not None:
+            return self._whole_answer(item, score)
+        if isinstance(spans, list | tuple):
+            spans = [_as_fields(span) for span in spans]
+        return Prediction.model_validate({"id": item.id, "spans": spans, "score": score})
+
+    def _whole_answer(self, item: Item, given: Any) -> Prediction:
+        score = Prediction(id=item.id, spans=(), score=given).score or 0.0
+        spans = [{"start": 0, "end": len(item.answer)}] if score >= self.threshold else []
+        return Prediction.model_validate({"id": item.id, "spans": spans, "score": score})
+
+
+def _as_fields(span: Any) -> Any:
+    if isinstance(span, list | tuple):
+        return dict(zip(("start", "end", "category", "subcategory"), span, strict=False))
+    return span

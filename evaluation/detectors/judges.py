@@ -1,0 +1,48 @@
+"""The detectors that ask a served model. Both are stages of the run engine."""
+
+from pathlib import Path
+
+from spansmith import prompts
+from spansmith.evaluation.detectors.items import Item
+from spansmith.evaluation.detectors.quotes import read_reply
+from spansmith.evaluation.metrics.predictions import PredictedSpan, Prediction, failed
+from spansmith.pipeline.llm.ask import Asker, prompt_request
+from spansmith.pipeline.records import Gold, Rejection
+from spansmith.pipeline.settings import VerifyMode
+from spansmith.pipeline.verify.answers import check_answer
+
+
+def judge(prompt: str | Path, item: Item, ask: Asker) -> Prediction:
+    """An unusable reply is asked for once more, with what was wrong."""
+
+    def attempt(problem: str | None) -> tuple[Prediction, bool]:
+        schema = prompts.schema("detect/spans")
+        reply = ask(prompt_request(prompt, "verifier", "judge", schema, item=item, problem=problem))
+        return read_reply(item, reply), reply.finish == "stop"
+
+    first, finished = attempt(None)
+    return attempt(first.error)[0] if first.error and finished else first
+
+
+def cove(mode: VerifyMode, item: Item, ask: Asker) -> Prediction:
+    gold = Gold(
+        item.id,
+        group="",
+        context=item.context,
+        question=item.question,
+        answer=item.answer,
+        modality=item.modality,
+        task_type=item.task_type,
+        language=item.language,
+        code_language=item.code_language,
+    )
+    findings = check_answer(gold, mode, ask)
+    if isinstance(findings, Rejection):
+        return failed(item.id, findings.detail or findings.reason)
+    spans = tuple(
+        PredictedSpan(
+            start=found.start, end=found.end, category=found.category, evidence=found.evidence
+        )
+        for found in findings
+    )
+    return Prediction(id=item.id, spans=spans)

@@ -1,0 +1,124 @@
+"""The metrics, computed for the data and for all its bootstrap resamples at once.
+
+A resample is a row of weights: how often each group was drawn. Undefined figures are NaN.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from spansmith.evaluation.metrics.counts import Counts
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Figures = dict[str, Floats]  # by metric: its value on the data, then on each resample
+
+RESAMPLES = 1000
+_CELLS_AT_ONCE = 2_000_000  # bounds the memory of a block of resamples
+
+
+@dataclass(frozen=True)
+class Tally:
+    """One detector's results, a row an answer."""
+
+    counts: Floats  # the columns of `Counts`
+    scores: Floats | None = None
+
+    @classmethod
+    def of(cls, counts: Sequence[Counts], scores: Sequence[float] | None = None) -> "Tally":
+        return cls(np.array(counts, float), None if scores is None else np.array(scores, float))
+
+    def take(self, rows: Indices) -> "Tally":
+        return Tally(self.counts[rows], None if self.scores is None else self.scores[rows])
+
+    def column(self, name: str) -> Floats:
+        return self.counts[:, Counts._fields.index(name)]
+
+
+def resample(
+    tallies: Sequence[Tally], groups: Indices, resamples: int = RESAMPLES
+) -> list[Figures]:
+    """Figures for each tally over the same draws of groups, so that they can be subtracted."""
+    _, groups = np.unique(groups, return_inverse=True)
+    members = sparse.csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))))
+    totals = [_GroupTotals(tally, members) for tally in tallies]
+    block_size = max(1, _CELLS_AT_ONCE // len(groups))
+    with np.errstate(invalid="ignore"):
+        blocks = [
+            [total.figures(weights) for total in totals]
+            for weights in _weights(members.shape[0], resamples, block_size)
+        ]
+    return [
+        {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        for parts in zip(*blocks, strict=True)
+    ]
+
+
+def interval(values: Floats) -> list[float] | None:
+    """The middle 95% of the resamples on which the figure is defined."""
+    defined = values[1:][~np.isnan(values[1:])]
+    return [float(end) for end in np.percentile(defined, [2.5, 97.5])] if len(defined) else None
+
+
+def _weights(groups: int, resamples: int, block_size: int) -> Iterator[Floats]:
+    yield np.ones((1, groups))
+    if groups < 2:
+        return
+    random = np.random.default_rng(0)
+    for done in range(0, resamples, block_size):
+        size = min(block_size, resamples - done)
+        drawn = random.integers(groups, size=(size, groups)) + groups * np.arange(size)[:, None]
+        yield np.bincount(drawn.ravel(), minlength=drawn.size).reshape(size, groups).astype(float)
+
+
+class _GroupTotals:
+    def __init__(self, tally: Tally, members: sparse.csr_array) -> None:
+        self.sums = members @ tally.counts
+        self.ranked = None
+        if tally.scores is not None:
+            # For each group, its answers of either class at each distinct score, highest first.
+            _, ranks = np.unique(-tally.scores, return_inverse=True)
+            positive = tally.column("answer_labelled")
+            cells = (np.arange(len(ranks)), ranks)
+            self.ranked = [members @ sparse.csr_array((n, cells)) for n in (positive, 1 - positive)]
+
+    def figures(self, weights: Floats) -> Figures:
+        found = _ratios(dict(zip(Counts._fields, (weights @ self.sums).T, strict=True)))
+        if self.ranked is not None:
+            found |= _ranking(*(np.ascontiguousarray(weights @ side) for side in self.ranked))
+        return found
+
+
+def _ratios(sums: dict[str, Floats]) -> Figures:
+    def f1(prefix: str) -> Floats:
+        return 2 * sums[f"{prefix}hit"] / (sums[f"{prefix}flagged"] + sums[f"{prefix}labelled"])
+
+    false_alarms = sums["answer_flagged"] - sums["answer_hit"]
+    return {
+        "span_precision": sums["hit"] / sums["flagged"],
+        "span_recall": sums["hit"] / sums["labelled"],
+        "span_f1": f1(""),
+        "iou": sums["iou"] / sums["rows"],
+        "category_f1": f1("category_"),
+        "subcategory_f1": f1("subcategory_"),
+        "example_precision": sums["answer_hit"] / sums["answer_flagged"],
+        "example_recall": sums["answer_hit"] / sums["answer_labelled"],
+        "example_f1": f1("answer_"),
+        "example_fpr": false_alarms / (sums["rows"] - sums["answer_labelled"]),
+    }
+
+
+def _ranking(positives: Floats, negatives: Floats) -> Figures:
+    caught, alarms = positives.cumsum(axis=1), negatives.cumsum(axis=1)
+    all_positive, all_negative = caught[:, -1], alarms[:, -1]
+    # A clean answer is outranked by every positive above it and by half of those tied with it.
+    outranked = np.einsum("ij,ij->i", negatives, caught - positives / 2)
+    threshold = (caught >= np.ceil(95 * all_positive / 100)[:, None]).argmax(axis=1)
+    false_rate = alarms[np.arange(len(alarms)), threshold] / all_negative
+    return {
+        "auroc": outranked / (all_positive * all_negative),
+        "fpr_at_95_recall": np.where(all_positive > 0, false_rate, np.nan),
+    }

@@ -1,0 +1,116 @@
+"""An evaluation report as tables, for a terminal or in Markdown."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from spansmith.evaluation.metrics.predictions import PROBLEMS
+
+LEVELS = {
+    "Span level (characters)": {
+        "span_precision": "precision",
+        "span_recall": "recall",
+        "span_f1": "F1",
+        "iou": "IoU",
+        "category_f1": "category F1",
+        "subcategory_f1": "subcategory F1",
+    },
+    "Answer level (whole answers)": {
+        "example_precision": "precision",
+        "example_recall": "recall",
+        "example_f1": "F1",
+        "example_fpr": "FPR",
+        "auroc": "AUROC",
+        "fpr_at_95_recall": "FPR at 95% recall",
+    },
+}
+_BESIDE = {"compared": "compared file", "difference": "difference", "baseline": "flag everything"}
+
+Block = dict[str, Any]
+
+
+def as_text(report: Block) -> str:
+    """Intervals stand under their figures, so that a table fits 100 columns."""
+    parts = []
+    for title, metrics in LEVELS.items():
+        shown = _shown(report, metrics)
+        rows = [["", *shown.values()]]
+        for name, block in _slices(report):
+            rows.append([f"{name}: {_size(block)}"])
+            for who, figures in _lines(block):
+                rows.append([f"  {who}", *(_figure(figures, key, who) for key in shown)])
+                if figures["intervals"] and who != _BESIDE["baseline"]:
+                    rows.append(["", *(_interval(figures, key) for key in shown)])
+        parts.append(f"{title}\n{_aligned(rows)}")
+    return "\n\n".join([*parts, "\n".join(_notes(report))])
+
+
+def as_markdown(report: Block) -> str:
+    parts = []
+    for title, metrics in LEVELS.items():
+        shown = _shown(report, metrics)
+        rows = [["rows", "detector", *shown.values()], ["---"] * (len(shown) + 2)]
+        for name, block in _slices(report):
+            heading = f"{_escaped(name)}: {_size(block)}"
+            for who, figures in _lines(block):
+                cells = [f"{_figure(figures, key, who)} {_interval(figures, key)}" for key in shown]
+                rows.append([heading, who, *map(str.strip, cells)])
+                heading = ""
+        parts.append(f"### {title}\n\n" + "\n".join(f"| {' | '.join(row)} |" for row in rows))
+    return "\n\n".join([*parts, *_notes(report)])
+
+
+def _shown(report: Block, metrics: dict[str, str]) -> dict[str, str]:
+    present = {*report["all"], *report["all"].get("compared", ())}
+    return {key: title for key, title in metrics.items() if key in present}
+
+
+def _slices(report: Block) -> Iterator[tuple[str, Block]]:
+    yield f"all of {report['split']}" if report["split"] != "all" else "all", report["all"]
+    kinds = {"source": report["sources"], "category": report["categories"], **report.get("by", {})}
+    for kind, blocks in kinds.items():
+        yield from ((f"{kind} {name}", block) for name, block in blocks.items())
+
+
+def _lines(block: Block) -> Iterator[tuple[str, Block]]:
+    yield "predictions", block
+    yield from ((who, block[key]) for key, who in _BESIDE.items() if key in block)
+
+
+def _size(block: Block) -> str:
+    return (
+        f"{block['hallucinated']:,} of {block['rows']:,} hallucinated, groups {block['groups']:,}"
+    )
+
+
+def _figure(figures: Block, key: str, who: str) -> str:
+    value = figures.get(key)
+    return "-" if value is None else format(value, "+.3f" if who == "difference" else ".3f")
+
+
+def _interval(figures: Block, key: str) -> str:
+    ends = figures["intervals"].get(key)
+    return f"[{ends[0]:.2f},{ends[1]:.2f}]" if ends else ""
+
+
+def _aligned(rows: list[list[str]]) -> str:
+    """A row of one cell is a heading, and sets no width."""
+    columns = zip(*(row for row in rows if len(row) > 1), strict=True)
+    first, *widths = [max(map(len, column)) for column in columns]
+    return "\n".join(
+        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip()
+        for name, *cells in rows
+    )
+
+
+def _escaped(name: str) -> str:
+    return re.sub(r"[\\`*|<>\[\]&]", r"\\\g<0>", " ".join(name.split()))
+
+
+def _notes(report: Block) -> Iterator[str]:
+    yield "Brackets hold 95% bootstrap intervals over groups. With few groups they are too narrow."
+    yield "A category's figures cover its rows and all the clean ones."
+    for key, whose in (("problems", "predictions"), ("compared_problems", "compared file")):
+        for kind, names in report.get(key, {}).items():
+            what, treatment = PROBLEMS[kind]
+            yield f"In the {whose}, {what}: {len(names):,} ({treatment})."

@@ -1,0 +1,1 @@
+"""Training detectors. Needs the `train` extra, but for the export of chat data."""

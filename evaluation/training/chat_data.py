@@ -1,0 +1,85 @@
+"""Rows as chats, for the generative detector and for other trainers."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from spansmith import prompts
+from spansmith.evaluation.detectors.items import Item, Labelled, labelled_rows, row_ids
+from spansmith.evaluation.detectors.quotes import write_reply
+from spansmith.pipeline.errors import SpansmithError
+from spansmith.pipeline.seeds import digest
+
+# The judge's own prompt, so that a trained model can also be served and run as `judge`.
+PROMPT = "detect/generic"
+
+_PASSAGE = re.compile(r"(?s)(<paragraph>.*?</paragraph>)")
+
+Message = dict[str, str]
+_MESSAGES = TypeAdapter(list[Message])
+
+
+@dataclass(frozen=True)
+class Chat:
+    id: str
+    messages: list[Message]  # the last one is what is learnt
+    has_passages: bool = False
+
+    def reply_parts(self) -> list[tuple[str, bool]]:
+        """The reply in parts, each with whether it is learnt. A retriever supplies passages."""
+        reply = self.messages[-1]["content"]
+        parts = _PASSAGE.split(reply) if self.has_passages else [reply]
+        return [(part, index % 2 == 0) for index, part in enumerate(parts)]
+
+
+def asking(item: Item) -> list[Message]:
+    system, user = prompts.render(PROMPT, item=item, problem=None)
+    return [{"role": "system", "content": system}, {"role": "user", "content": user}]
+
+
+def prompt_hash() -> str:
+    """Tells whether a model was trained on the prompt as it is now."""
+    return digest(asking(Item("", "request", "context", "answer")))
+
+
+def detector_chats(rows: Iterable[Labelled]) -> Iterator[Chat]:
+    for item, labels in rows:
+        reply = {"role": "assistant", "content": write_reply(item.answer, labels)}
+        yield Chat(item.id, [*asking(item), reply])
+
+
+def export_chats(folder: Path, split: str, output: Path) -> int:
+    """Write one `{"id", "messages"}` a line, and return how many."""
+    total = len(row_ids(folder, split))
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with output.open("w", encoding="utf-8", newline="\n") as file:
+        for chat in detector_chats(labelled_rows(folder, split)):
+            file.write(
+                json.dumps({"id": chat.id, "messages": chat.messages}, ensure_ascii=False) + "\n"
+            )
+    return total
+
+
+def read_selfrag(path: Path) -> list[Chat]:
+    with path.open(encoding="utf-8-sig", errors="replace") as lines:
+        return [
+            _selfrag_chat(line, f"{path.name}:{number}")
+            for number, line in enumerate(lines, 1)
+            if line.strip()
+        ]
+
+
+def _selfrag_chat(line: str, where: str) -> Chat:
+    try:
+        messages = _MESSAGES.validate_python(json.loads(line)["messages"])
+        if len(messages) > 1 and messages[-1]["role"] == "assistant" and messages[-1]["content"]:
+            return Chat(where, messages, has_passages=True)
+    except (ValueError, KeyError, TypeError):
+        pass
+    raise SpansmithError(
+        f"{where} is not a line of a Self-RAG export: JSON whose `messages` end in an assistant's."
+    )

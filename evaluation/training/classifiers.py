@@ -1,0 +1,189 @@
+"""Training the two token classifiers: the encoder that finds spans and the typer."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn import functional
+from transformers import AutoModelForTokenClassification, set_seed
+
+from spansmith.evaluation.detectors.encoder import DEFAULT_LENGTH, Classifier, padded
+from spansmith.evaluation.detectors.items import Labelled, labelled_rows
+from spansmith.evaluation.detectors.token_spans import best_threshold, overlapping
+from spansmith.evaluation.detectors.windows import SPLIT_NOTE, Ids, Windower, Windows
+from spansmith.evaluation.metrics.predictions import some_of
+from spansmith.evaluation.training.fit import Batch, Lesson, check_out, fit, save
+from spansmith.evaluation.training.loading import load, load_tokenizer, usable_length
+from spansmith.evaluation.training.recipe import Recipe
+from spansmith.evaluation.training.saved import Saved
+from spansmith.pipeline.build.folder import data_files, read_manifest
+from spansmith.pipeline.errors import SpansmithError
+from spansmith.pipeline.records import Span
+from spansmith.pipeline.taxonomy import SUBCATEGORIES, UNSPECIFIED
+
+log = logging.getLogger(__name__)
+
+TYPES = [f"{c}/{sub}" for c, subs in SUBCATEGORIES.items() for sub in (*subs, UNSPECIFIED)]
+_TYPER_LENGTH = 2048
+
+
+@dataclass(frozen=True)
+class Example:
+    """The logits of the answer tokens that share a slot are pooled, and judged by its target."""
+
+    windows: Windows
+    slots: Ids  # one an answer token; -1 for a token with no loss
+    targets: list[int]
+
+
+def token_example(windows: Windows, labels: Sequence[Span]) -> Example:
+    targets = np.zeros(len(windows.offsets), bool)
+    for label in labels:
+        targets |= overlapping(windows.offsets, label.start, label.end)
+    return Example(windows, np.arange(len(targets), dtype=np.int32), targets.astype(int).tolist())
+
+
+def span_example(windows: Windows, labels: Sequence[Span]) -> Example:
+    slots = np.full(len(windows.offsets), -1, np.int32)
+    targets: list[int] = []
+    for label in labels:
+        under = overlapping(windows.offsets, label.start, label.end) & (slots < 0)
+        name = f"{label.category}/{label.subcategory or UNSPECIFIED}"
+        if under.any() and name in TYPES:
+            slots[under] = len(targets)
+            targets.append(TYPES.index(name))
+    return Example(windows, slots, targets)
+
+
+def collate(examples: list[Example], pad_id: int) -> Batch:
+    batch = padded([ids for example in examples for ids in example.windows.inputs], pad_id)
+    slots = torch.full_like(batch["input_ids"], -1)
+    row = 0
+    targets: list[int] = []
+    for example in examples:
+        own = np.where(example.slots < 0, -1, example.slots + len(targets))
+        rows = slice(row, row + len(example.windows.inputs))
+        slots[rows, example.windows.answer_places] = torch.from_numpy(own)
+        row = rows.stop
+        targets += example.targets
+    return {**batch, "slots": slots, "targets": torch.tensor(targets)}
+
+
+def token_loss(model: Any, batch: Batch) -> Any:
+    """Only a token's best window is judged, as in detection: the others may lack its evidence."""
+    logits, slots = _slot_logits(model, batch)
+    margins = _pool(logits[:, 1:] - logits[:, :1], slots, batch, "amin")[:, 0]
+    return functional.binary_cross_entropy_with_logits(margins, batch["targets"].float())
+
+
+def span_loss(model: Any, batch: Batch) -> Any:
+    pooled = _pool(*_slot_logits(model, batch), batch, "mean")
+    return functional.cross_entropy(pooled, batch["targets"])
+
+
+def _slot_logits(model: Any, batch: Batch) -> tuple[Any, Any]:
+    logits = model(input_ids=batch["input_ids"], attention_mask=batch["attention_mask"]).logits
+    judged = batch["slots"] >= 0
+    return logits[judged].float(), batch["slots"][judged]
+
+
+def _pool(values: Any, slots: Any, batch: Batch, how: str) -> Any:
+    pooled = values.new_full((len(batch["targets"]), values.shape[1]), torch.inf)
+    index = slots[:, None].expand_as(values)
+    return pooled.scatter_reduce(0, index, values, how, include_self=False)
+
+
+def train_encoder(folder: Path, out: Path, recipe: Recipe, windows: int) -> None:
+    check_out(out)
+    rows = labelled_rows(folder, "train", recipe.limit, recipe.seed)
+    classifier, length = _untrained(recipe, ["supported", "hallucinated"], DEFAULT_LENGTH, windows)
+    examples = list(_examples(rows, classifier.windower, token_example))
+    if not any(any(example.targets) for example in examples):
+        raise SpansmithError("No training row has a span. Build with a hallucinated_share above 0.")
+    if _fit(classifier, examples, token_loss, folder, out, recipe, windows):
+        threshold, f1 = _tune(classifier, folder, recipe)
+        record = {"dataset": _identity(folder), "validation_span_f1": f1}
+        saved = Saved(
+            kind="encoder", max_length=length, windows=windows, threshold=threshold, training=record
+        )
+        save(classifier.model, classifier.windower.tokenizer, saved, recipe, out)
+
+
+def train_typer(folder: Path, out: Path, recipe: Recipe) -> None:
+    check_out(out)
+    rows = (row for row in labelled_rows(folder, "train", recipe.limit, recipe.seed) if row[1])
+    classifier, length = _untrained(recipe, TYPES, _TYPER_LENGTH, windows=1)
+    examples = list(_examples(rows, classifier.windower, span_example))
+    if not examples:
+        raise SpansmithError("No training row has a typed span, so there is nothing to learn from.")
+    if _fit(classifier, examples, span_loss, folder, out, recipe, windows=1):
+        record = {"dataset": _identity(folder)}
+        saved = Saved(kind="typer", max_length=length, windows=1, training=record)
+        save(classifier.model, classifier.windower.tokenizer, saved, recipe, out)
+
+
+def _untrained(
+    recipe: Recipe, classes: list[str], default_length: int, windows: int
+) -> tuple[Classifier, int]:
+    set_seed(recipe.seed)
+    model = load(
+        AutoModelForTokenClassification,
+        recipe.model,
+        dtype=torch.float32,
+        id2label=dict(enumerate(classes)),
+        label2id={name: index for index, name in enumerate(classes)},
+        ignore_mismatched_sizes=True,
+    )
+    length = usable_length(model.config, recipe.max_length, default_length)
+    return Classifier(model, Windower(load_tokenizer(recipe.model), length, windows)), length
+
+
+def _examples(
+    rows: Iterator[Labelled], windower: Windower, make: Callable[[Windows, Sequence[Span]], Example]
+) -> Iterator[Example]:
+    in_parts = []
+    for item, labels in rows:
+        parts = windower(item)
+        if not parts[0].whole:
+            in_parts.append(item.id)
+        yield from (example for part in parts if (example := make(part, labels)).targets)
+    if in_parts:
+        log.warning("In %d rows %s: %s", len(in_parts), SPLIT_NOTE, some_of(in_parts, 3))
+
+
+def _fit(
+    classifier: Classifier,
+    examples: list[Example],
+    loss: Callable[[Any, Batch], Any],
+    folder: Path,
+    out: Path,
+    recipe: Recipe,
+    windows: int,
+) -> bool:
+    tokens = sum(len(ids) for example in examples for ids in example.windows.inputs)
+    log.info("Training on %s examples, %s tokens an epoch", f"{len(examples):,}", f"{tokens:,}")
+    gather = partial(collate, pad_id=classifier.windower.pad_id)
+    identity = f"{_identity(folder)} {loss.__name__} {windows}"
+    return fit(classifier.model, Lesson(examples, gather, loss, identity), recipe, out)
+
+
+def _identity(folder: Path) -> str:
+    return str(read_manifest(folder).get("digest"))
+
+
+def _tune(classifier: Classifier, folder: Path, recipe: Recipe) -> tuple[float, float | None]:
+    rows = []
+    if data_files(folder, split="validation"):
+        rows = list(labelled_rows(folder, "validation", recipe.limit, recipe.seed))
+    if not any(labels for _, labels in rows):
+        log.warning("No validation row has a span, so the threshold stays at 0.5")
+        return 0.5, None
+    scored = [(item.answer, labels, classifier.token_scores(item)) for item, labels in rows]
+    threshold, f1 = best_threshold(scored)
+    log.info("Threshold %.2f gives span F1 %.3f on %d validation rows", threshold, f1, len(rows))
+    return threshold, f1
