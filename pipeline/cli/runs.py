@@ -1,22 +1,110 @@
 """Cost, previews and batch files."""
 
+import json
+import time
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from rich import box
+from rich.table import Table
+from rich.text import Text
 
 from spansmith.pipeline.cli.console import err, out, printable
-from spansmith.pipeline.cli.options import Folder
+from spansmith.pipeline.cli.options import (
+    DEFAULT_OUT,
+    BaseUrl,
+    ConfigFile,
+    Folder,
+    Limit,
+    ModelName,
+    Out,
+)
 from spansmith.pipeline.errors import SpansmithError
 
 if TYPE_CHECKING:
+    from spansmith.pipeline.records import Example, Rejected
     from spansmith.pipeline.run.batch.results import Imported
+    from spansmith.pipeline.run.estimate import Line
 
 app = typer.Typer()
 batch = typer.Typer(help="Get replies to the files that --batch writes.", no_args_is_help=True)
 app.add_typer(batch, name="batch")
 
 _MOST_PROBLEMS_SHOWN = 5
+_POLL_SECONDS = 30
+_COUNTS = ("ready", "requests", "prompt_tokens", "completion_tokens")
+_COLOURS = {
+    "contradiction": "bold white on red",
+    "unsupported_addition": "bold black on yellow",
+    "fabricated_reference": "bold white on magenta",
+}
+_GO_ON = "Run the --batch command again: it goes on, and exports what is still missing."
+
+
+@app.command()
+def estimate(
+    config: ConfigFile = None,
+    folder: Annotated[
+        Path, typer.Option("--out", metavar="DIR", help="The folder whose replies are free.")
+    ] = DEFAULT_OUT,
+    limit: Limit = None,
+    base_url: BaseUrl = None,
+    model: ModelName = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Count the requests, tokens and price of a build. Nothing is sent."""
+    from spansmith.pipeline.config import Flags, load_config
+    from spansmith.pipeline.run import estimate as estimating
+
+    found = estimating.estimate(load_config(config, Flags(limit, base_url, model)), folder)
+    costs = [line.cost for line in found.lines if line.cost is not None]
+    total = estimating.Line("all", "", cost=sum(costs) if len(costs) == len(found.lines) else None)
+    for name in _COUNTS:
+        setattr(total, name, round(sum(getattr(line, name) for line in found.lines)))
+    if as_json:
+        extras = {"all": asdict(total), "assumptions": estimating.ASSUMPTIONS}
+        typer.echo(json.dumps({"format_version": 1, **asdict(found), **extras}, indent=2))
+        return
+    typer.echo(
+        f"{found.items:,} items; {found.finished:,} need no request. "
+        f"{found.stored_replies:,} stored replies are free."
+    )
+    if not found.lines:
+        typer.echo("The build makes 0 requests and costs nothing.")
+        return
+    out.print(_cost_table([*found.lines, total]))
+    for assumption in estimating.ASSUMPTIONS:
+        typer.echo(assumption)
+    if total.cost is None:
+        typer.echo("For a cost, give each model `price: {input: ..., output: ...}` a million tokens.")
+
+
+@app.command()
+def preview(
+    config: ConfigFile = None,
+    folder: Annotated[
+        Path, typer.Option("--out", metavar="DIR", help="The folder that keeps the replies.")
+    ] = DEFAULT_OUT,
+    limit: Annotated[int, typer.Option(min=1, help="Examples of each source.")] = 3,
+    base_url: BaseUrl = None,
+    model: ModelName = None,
+) -> None:
+    """Show a few examples with their spans. The dataset is left alone, and the replies are kept."""
+    from spansmith.pipeline.config import Flags, load_config
+    from spansmith.pipeline.records import Example
+    from spansmith.pipeline.run import preview as previewing
+
+    loaded = load_config(config, Flags(None, base_url, model))
+    outcomes, spent = previewing.preview(loaded, folder, limit)
+    for outcome in outcomes:
+        shown = _example(outcome) if isinstance(outcome, Example) else _rejection(outcome)
+        out.print(shown, end="\n\n", soft_wrap=True)
+    kept = sum(isinstance(outcome, Example) for outcome in outcomes)
+    typer.echo(
+        f"{kept} of {len(outcomes)} kept; {spent.requests:,} new requests, {spent.tokens:,} tokens."
+    )
 
 
 @batch.command("import")
@@ -34,6 +122,59 @@ def import_files(
     _show_import(report)
     if not report.stored + report.known + report.failed.total():
         raise SpansmithError("These files hold no batch result. Give the output of the batch.")
+    err.print(_GO_ON)
+
+
+@batch.command()
+def submit(folder: Folder, base_url: BaseUrl = None) -> None:
+    """Send the exported files to the model's Batch API. No request is submitted twice."""
+    import asyncio
+
+    from spansmith.pipeline.run.batch import api
+
+    async def submit_all() -> None:
+        async for sent in api.submit(folder / ".cache", base_url):
+            typer.echo(printable(f"{sent.id}: {len(sent.custom_ids):,} requests of {sent.file}"))
+
+    asyncio.run(submit_all())
+    err.print("Every open request is submitted. Collect the results with `spansmith batch poll`.")
+
+
+@batch.command()
+def poll(
+    folder: Folder,
+    wait: Annotated[bool, typer.Option("--wait", help="Stay until every batch ends.")] = False,
+) -> None:
+    """Import the submitted batches that have ended. Exits with 3 while one still runs."""
+    import asyncio
+
+    from spansmith.pipeline.run.batch.export import WaitingForReplies
+
+    while (states := asyncio.run(_poll_once(folder))).count("running") and wait:
+        if "failed" in states:
+            break
+        time.sleep(_POLL_SECONDS)
+    if "failed" in states:
+        raise SpansmithError("A batch failed. Mend the cause above, then submit again.")
+    if "running" in states:
+        raise WaitingForReplies("Waiting for replies. Poll again later, or use --wait.")
+    err.print(_GO_ON if states else f"{folder} has no submitted batch to collect.")
+
+
+async def _poll_once(folder: Path) -> list[str]:
+    from spansmith.pipeline.run.batch import api
+
+    states = []
+    async for status in api.poll(folder / ".cache"):
+        sent = status.submission
+        counts = f"{status.done:,} of {len(sent.custom_ids):,} requests of {sent.file}"
+        typer.echo(printable(f"{sent.id}: {status.state}, {counts}"))
+        for error in status.errors[:_MOST_PROBLEMS_SHOWN]:
+            err.print(printable(error))
+        if status.imported:
+            _show_import(status.imported)
+        states.append(status.state if status.ended else "running")
+    return states
 
 
 def _show_import(report: "Imported") -> None:
@@ -41,9 +182,50 @@ def _show_import(report: "Imported") -> None:
     for lines in (report.unreadable, failures, sorted(report.adapted)):
         for line in lines[:_MOST_PROBLEMS_SHOWN]:
             err.print(printable(line))
-    out.print(
+    typer.echo(
         f"{report.stored:,} stored, {report.known:,} already stored, {report.failed.total():,} "
-        f"failed, {report.absent:,} absent, {len(report.unreadable):,} unreadable lines",
-        soft_wrap=True,
+        f"failed, {report.absent:,} absent, {len(report.unreadable):,} unreadable lines"
     )
-    err.print("Run the --batch command again: it goes on, and exports what is still missing.")
+
+
+def _cost_table(lines: list["Line"]) -> Table:
+    table = Table("stage", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.add_column("model", overflow="fold")
+    for heading in ("ready", "requests", "tokens in", "tokens out", "cost"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    for line in lines:
+        cost = "?" if line.cost is None else f"{line.cost:,.{2 if line.cost >= 1 else 4}f}"
+        counts = (f"{getattr(line, name):,.0f}" for name in _COUNTS)
+        table.add_row(line.stage, printable(line.model), *counts, cost)
+    return table
+
+
+def _example(example: "Example") -> Text:
+    """Spans are bracketed as well as coloured, so that they show in a file or a pipe."""
+    gold, answer = example.gold, example.answer
+    text = Text.assemble((printable(gold.id), "bold"), " hallucinated" if example.spans else " clean")
+    if gold.question:
+        text.append(f"\nRequest: {_short(gold.question)}", "dim")
+    text.append("\n")
+    position = 0
+    for span in example.spans:
+        text.append(printable(answer[position : span.start]))
+        style = _COLOURS.get(span.category or "", "reverse")
+        text.append(f"⟦{printable(answer[span.start : span.end])}⟧", style)
+        position = span.end
+    text.append(printable(answer[position:]))
+    for span in example.spans:
+        kind = "/".join(filter(None, (span.category, span.subcategory))) or "hallucination"
+        text.append(f"\n  ⟦{_short(answer[span.start : span.end], 40)}⟧ ")
+        text.append(f"{kind} {_short(span.explanation)}", "dim")
+    return text
+
+
+def _rejection(rejected: "Rejected") -> Text:
+    why = f" rejected at {rejected.stage}: {printable(rejected.reason)}\n{_short(rejected.detail)}"
+    return Text.assemble((printable(rejected.id), "bold"), why)
+
+
+def _short(text: str, most: int = 300) -> str:
+    flat = printable(" ".join(text.split()))
+    return flat if len(flat) <= most else f"{flat[: most - 1]}…"

@@ -80,10 +80,10 @@ class Asker:
     used: dict[str, Call] = field(default_factory=dict)  # answered so far, by key
 
     def has(self, role: str) -> bool:
-        return self._serving(role) in self.models
+        return self.serving(role) in self.models
 
     def model_name(self, role: str) -> str:
-        return self.models[self._serving(role)].name
+        return self.models[self.serving(role)].name
 
     def __call__(self, request: Request) -> Reply:
         return self.all([request])[0]
@@ -99,14 +99,14 @@ class Asker:
 
     def bind(self, request: Request) -> Call:
         """The key leaves out URLs, limits and the token cap: they do not change a whole reply."""
-        role = self._serving(request.role)
+        role = self.serving(request.role)
         model = self.models[role]
         sampling = [request.schema, temperature_of(request, model), model.extra_body]
         options = json.dumps(sampling, sort_keys=True)
         key = digest(model.name, request.system, request.user, options, request.attempt, self.roll)
         return Call(key[:KEY_LENGTH], role, request)
 
-    def _serving(self, role: str) -> str:
+    def serving(self, role: str) -> str:
         keys = (f"{self.scope}/{role}", f"{self.scope}/default", role)
         return next((key for key in keys if key in self.models), "default")
 

@@ -16,7 +16,7 @@ from spansmith.pipeline.llm.store import ReplyStore
 from spansmith.pipeline.llm.ticket import Arrival, Ticket, Unanswered
 from spansmith.pipeline.run.progress import Progress
 from spansmith.pipeline.run.shards import Outcome, Shard
-from spansmith.pipeline.run.tasks import Done, Task, Usage
+from spansmith.pipeline.run.tasks import Done, Stalled, Task, Usage
 
 _SHARD_SECONDS = 0.05
 _LARGEST_SHARD = 64
@@ -58,7 +58,7 @@ class Driver:
     on_done: Callable[[Done[Any]], bool | None]
     send: Callable[[Sequence[tuple[Call, Ticket]]], None]
     # Where this is given nothing is sent, and tasks that lack replies end here.
-    on_pending: Callable[[Task[Any], Sequence[Call]], None] | None
+    on_pending: Callable[[Stalled[Any]], None] | None
     events: queue.SimpleQueue[Event]
 
     _open: int = 0
@@ -180,13 +180,13 @@ class Driver:
 
     def _finish(self, job: _Job, outcome: Outcome, lacking: list[Call]) -> None:
         self._open -= 1
-        if lacking and self.on_pending:
-            self.on_pending(job.task, lacking)
-            self.progress.set_aside += 1
-            return
         usage: dict[str, Usage] = {}
         for key, stage in outcome.used.items():
             usage.setdefault(stage, Usage()).add(job.replies[key])
+        if lacking and self.on_pending:
+            self.on_pending(Stalled(job.task, lacking, usage))
+            self.progress.set_aside += 1
+            return
         self.progress.kept += self.on_done(Done(job.task.id, outcome.result, usage)) is not False
         self.progress.done += 1
 

@@ -20,7 +20,7 @@ from spansmith.pipeline.run.driver import Driver, Event, Executor
 from spansmith.pipeline.run.local import LocalExecutor
 from spansmith.pipeline.run.progress import Progress
 from spansmith.pipeline.run.shards import Runner
-from spansmith.pipeline.run.tasks import Done, R, RunOptions, T, Task, Usage
+from spansmith.pipeline.run.tasks import Done, R, RunOptions, Stalled, T, Task, Usage
 
 if TYPE_CHECKING:
     from spansmith.pipeline.llm.network import Network
@@ -41,7 +41,7 @@ def run_tasks(
     options: RunOptions,
     total: int | None = None,
     title: str = "Working",
-    on_pending: Callable[[Task[T], Sequence[Call]], None] | None = None,
+    on_pending: Callable[[Stalled[T]], None] | None = None,
 ) -> Usage:
     """Run `work` on every task and return what this run spent.
 
@@ -51,7 +51,8 @@ def run_tasks(
 
     With `on_pending` nothing is sent or exported: it is given each task that lacks replies.
     """
-    _check_prices(models, options)
+    if not on_pending:
+        _check_prices(models, options)
     budget = Budget(options.token_budget, options.cost_budget)
     events: queue.SimpleQueue[Event] = queue.SimpleQueue()
     with ExitStack() as stack:

@@ -5,6 +5,7 @@ from typing import Generic, Literal, TypeVar
 
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
+from spansmith.pipeline.llm.ask import Call
 from spansmith.pipeline.llm.budget import Usage as Usage
 from spansmith.pipeline.section import Section
 
@@ -42,3 +43,12 @@ class Done(Generic[R]):
     result: R
     # By stage, over the replies that the result rests on, whether stored earlier or new.
     usage: dict[str, Usage] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Stalled(Generic[T]):
+    """A task that lacks replies, in a run that sends nothing."""
+
+    task: Task[T]
+    calls: list[Call]
+    usage: dict[str, Usage]  # by stage, of the stored replies that brought it this far

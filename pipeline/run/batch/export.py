@@ -4,11 +4,12 @@ import json
 import re
 import shlex
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Final
 
 from spansmith.pipeline.errors import SpansmithError
 from spansmith.pipeline.llm.ask import KEY_LENGTH, Call
@@ -17,11 +18,11 @@ from spansmith.pipeline.llm.budget import Budget
 from spansmith.pipeline.llm.models import Model
 from spansmith.pipeline.llm.store import ReplyStore
 from spansmith.pipeline.llm.tokens import guess_prompt_tokens
-from spansmith.pipeline.run.tasks import Task
+from spansmith.pipeline.run.tasks import Stalled
 
 FORMAT_VERSION = 1
 INDEX = "index.ndjson"  # not .jsonl, so that `batch/*.jsonl` names requests alone
-ROUTE = "/v1/chat/completions"
+ROUTE: Final = "/v1/chat/completions"
 MOST_LINES = 50_000
 MOST_BYTES = 190_000_000
 # An id carries the room that its request had, so results can be read whenever they come.
@@ -58,15 +59,26 @@ def batch_folder(cache: Path) -> Path:
 
 
 def read_index(folder: Path) -> Iterator[Entry]:
+    return (Entry(**line) for line in islice(_index_lines(folder), 1, None))
+
+
+def read_models(folder: Path) -> dict[str, Model]:
+    """Where the exported models are served, by name. The folder may have no manifest yet."""
+    header = next(_index_lines(folder), {})
+    return {model["name"]: Model(**model) for model in header.get("models", ())}
+
+
+def _index_lines(folder: Path) -> Iterator[dict[str, Any]]:
     path = folder / INDEX
     if not path.is_file():
         return
     with path.open("rb") as lines:
         try:
-            version = json.loads(next(lines, b""))["format_version"]
-            if version > FORMAT_VERSION:
-                raise SpansmithError(f"{path} has format version {version}. Upgrade spansmith.")
-            yield from (Entry(**json.loads(line)) for line in lines)
+            header = json.loads(next(lines, b""))
+            if header["format_version"] > FORMAT_VERSION:
+                raise SpansmithError(f"{path} has a newer format. Upgrade spansmith.")
+            yield header
+            yield from map(json.loads, lines)
         except (ValueError, KeyError, TypeError):
             raise SpansmithError(f"{path} is damaged. Delete it and export again.") from None
 
@@ -90,12 +102,13 @@ class BatchExport:
         shutil.rmtree(self._draft, ignore_errors=True)
         self._draft.mkdir()
         self._index = self._create(INDEX)
-        self._index.write(encode({"format_version": FORMAT_VERSION}) + b"\n")
+        where = [m.model_dump(include={"name", "base_url", "api_key_env"}) for m in models.values()]
+        self._index.write(encode({"format_version": FORMAT_VERSION, "models": where}) + b"\n")
 
-    def add(self, task: Task[Any], calls: Sequence[Call]) -> None:
-        for call in calls:
+    def add(self, stalled: Stalled[Any]) -> None:
+        for call in stalled.calls:
             if call.key not in self._seen and self._budget.has_room():
-                self._write(task.id, call)
+                self._write(stalled.task.id, call)
             self._seen.add(call.key)
 
     def _write(self, task: str, call: Call) -> None:

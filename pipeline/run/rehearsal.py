@@ -1,0 +1,40 @@
+"""A config's items, read as a build reads them, for commands that leave the dataset alone."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from spansmith.pipeline.build.checks import check_inputs
+from spansmith.pipeline.build.example import Item
+from spansmith.pipeline.build.generate import tasks_of
+from spansmith.pipeline.build.prepare import prepare
+from spansmith.pipeline.build.run import stored_rolls
+from spansmith.pipeline.build.spool import Spool, open_spool
+from spansmith.pipeline.build.staging import hold
+from spansmith.pipeline.config import Config
+from spansmith.pipeline.run.tasks import Task
+from spansmith.pipeline.seeds import draws
+from spansmith.pipeline.settings import Settings
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    tasks: Iterator[Task[Item]]
+    total: int
+    cache: Path
+    spool: Spool
+
+
+@contextmanager
+def rehearse(config: Config, out: Path) -> Iterator[Rehearsal]:
+    check_inputs(config, config.sources)
+    with hold(out) as cache, open_spool(cache / "spool.sqlite") as spool:
+        prepared = prepare(config, config.sources, spool, cache)
+        tasks = tasks_of(prepared, spool, stored_rolls(out))
+        yield Rehearsal(tasks, prepared.work.height, cache, spool)
+
+
+def is_drawn(item_id: str, settings: Settings) -> bool:
+    """Whether the build will try to inject into this item."""
+    return draws(settings.seed, item_id, "class").random() < settings.hallucinated_share
