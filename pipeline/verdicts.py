@@ -53,7 +53,7 @@ class Opinion(BaseModel):
 
 
 class Verdict(Opinion):
-    format_version: int = Field(FORMAT_VERSION, le=FORMAT_VERSION)
+    format_version: int = Field(default=FORMAT_VERSION, le=FORMAT_VERSION)
     id: str
     content: str
     kind: Kind
@@ -73,6 +73,10 @@ def signed(opinion: Opinion, kind: Kind, row_id: str, content: str) -> Verdict:
 
 def span_key(span: Span) -> tuple[int, int, str | None, str | None]:
     return span.start, span.end, span.category, span.subcategory
+
+
+def overlapping(start: int, end: int, spans: Iterable[Span]) -> list[Span]:
+    return [span for span in spans if span.start < end and start < span.end]
 
 
 def spans_of(row: Row) -> tuple[Span, ...]:
@@ -316,7 +320,7 @@ def _spans_changed(before: Sequence[Span], after: Sequence[Span]) -> int:
     """Spans dropped, added or altered. A span that was moved or retyped counts once."""
     gone = [old for old in before if span_key(old) not in map(span_key, after)]
     new = [span for span in after if span_key(span) not in map(span_key, before)]
-    added = [it for it in new if not any(it.start < old.end and old.start < it.end for old in gone)]
+    added = [it for it in new if not overlapping(it.start, it.end, gone)]
     return len(gone) + len(added)
 
 

@@ -21,7 +21,12 @@ Format = Literal["jsonl", "lettucedetect", "label-studio"]
 
 
 def export(
-    folder: Path, output: Path, form: Format, verdicts: Verdicts, split: str = "all", source: str = ""
+    folder: Path,
+    output: Path,
+    form: Format,
+    verdicts: Verdicts,
+    split: str = "all",
+    source: str = "",
 ) -> int:
     """Write the rows with every verdict applied, built in yet or not. Returns how many."""
     read_manifest(folder)

@@ -22,6 +22,7 @@ from spansmith.pipeline.verdicts import (
     Verdicts,
     content_hash,
     decide,
+    overlapping,
     spans_of,
     unreviewed,
 )
@@ -136,7 +137,7 @@ def _verdict(catalog: Catalog, data: Row, annotation: Row, reviewer: str) -> Ver
         raise SpansmithError(f"{row_id} has changed since it was exported")
     by = reviewer or _annotator(annotation.get("completed_by"))
     at = annotation.get("updated_at") or annotation.get("created_at") or ""
-    opinion = _opinion(row, annotation["result"], by)
+    opinion = _opinion(row, annotation, by)
     return Verdict(**dict(opinion), id=row_id, content=data["content"], kind="person", at=at)
 
 
@@ -148,21 +149,29 @@ def _annotator(user: Any) -> str:
     return "Label Studio user" if user is None else f"Label Studio user {user}"
 
 
-def _opinion(row: Row, result: list[Row], by: str) -> Opinion:
+def _opinion(row: Row, annotation: Row, by: str) -> Opinion:
     def values(kind: str) -> list[Row]:
-        return [part["value"] for part in result if part["type"] == kind]
+        return [part["value"] for part in annotation["result"] if part["type"] == kind]
 
     note = " ".join(line for value in values("textarea") for line in value["text"])
     choices = [choice for value in values("choices") for choice in value["choices"]]
     if choices:
         return Opinion(by=by, decision="drop" if "drop" in choices else "dispute", note=note)
-    return decide(row, [_span(row, value) for value in values("labels")], by, note)
+    spans = [_span(row, value) for value in values("labels")]
+    opinion = decide(row, spans, by, note)
+    # A task that is opened by its own link starts without our spans. Leaving one out is then no
+    # judgement of it.
+    began_empty = "parent_prediction" in annotation and annotation["parent_prediction"] is None
+    if began_empty and not all(overlapping(it.start, it.end, spans) for it in spans_of(row)):
+        note = f"{note} (Labelled without the row's spans in view, and leaves some out.)".strip()
+        return Opinion(by=by, decision="dispute", spans=opinion.spans, note=note)
+    return opinion
 
 
 def _span(row: Row, region: Row) -> Span:
     answer, label = row["answer"], region["labels"][0]
     start, end = _offsets(answer, region)
-    built = [old for old in spans_of(row) if old.start < end and start < old.end]
+    built = overlapping(start, end, spans_of(row))
     for old in built:
         if (old.start, old.end, _label(old)) == (start, end, label):
             return old

@@ -19,13 +19,17 @@ def base_file(folder: Path, row: Row, path: str) -> str:
     try:
         repository = Repository(_clone(folder, row["dataset"], metadata["repo"]))
     except Unusable as error:
-        raise SpansmithError(f"The clone of {metadata['repo']} is not at hand: {error.detail}") from None
+        raise SpansmithError(
+            f"The clone of {metadata['repo']} is not at hand: {error.detail}"
+        ) from None
     try:
         data = repository.read(f"{metadata['base_commit']}:{path}")
     finally:
         repository.close()
     if data is None:
-        raise SpansmithError(f"The clone has no {path} at the base commit: the patch may create it.")
+        raise SpansmithError(
+            f"The clone has no {path} at the base commit: the patch may create it."
+        )
     return decode(data)
 
 

@@ -14,6 +14,7 @@ from spansmith.pipeline.build.folder import MANIFEST
 from spansmith.pipeline.errors import SpansmithError
 from spansmith.pipeline.records import Span
 from spansmith.pipeline.verdicts import (
+    Decision,
     Opinion,
     Verdict,
     Verdicts,
@@ -30,7 +31,7 @@ _WITHOUT = {"unreviewed": "settled", "not_mine": "mine"}
 
 @dataclass(frozen=True)
 class Choice:
-    """A verdict as the page sends it: the spans that the row should have, or `drop` or `dispute`."""
+    """A verdict from the page: the spans that the row should have, or `drop` or `dispute`."""
 
     id: str
     content: str
@@ -43,7 +44,9 @@ class Choice:
 class Desk:
     """Not safe for threads: the server calls it from one."""
 
-    def __init__(self, folder: Path, verdicts: Verdicts, reviewer: str, blind: bool = False) -> None:
+    def __init__(
+        self, folder: Path, verdicts: Verdicts, reviewer: str, blind: bool = False
+    ) -> None:
         self.folder, self.reviewer, self.blind = folder, reviewer, blind
         self.verdicts = verdicts
         self._open()
@@ -86,7 +89,7 @@ class Desk:
         if content_hash(row) != choice.content:
             raise SpansmithError("A build has changed this row. Reload the page.")
         if choice.drop or choice.dispute:
-            decision = "drop" if choice.drop else "dispute"
+            decision: Decision = "drop" if choice.drop else "dispute"
             opinion = Opinion(by=self.reviewer, decision=decision, note=choice.note)
         else:
             opinion = decide(row, choice.spans, self.reviewer, choice.note)
@@ -107,7 +110,7 @@ class Desk:
         return verdict if verdict and verdict.decision == "drop" else None
 
     def restore(self, row_id: str) -> None:
-        """Bring back a dropped row as a dispute: its context cannot be seen until the next build."""
+        """Bring a dropped row back as a dispute: nobody sees its context until the next build."""
         drop = self.dropping(row_id)
         if drop is None:
             raise SpansmithError(f"No verdict drops {row_id}. The next build brings it back.")
@@ -160,7 +163,9 @@ class Desk:
         return tags
 
     def _has(self, tag: str) -> pl.Expr:
-        return pl.col("at").is_in(pl.Series(list(self._tags.get(tag, ())), dtype=pl.UInt32).implode())
+        return pl.col("at").is_in(
+            pl.Series(list(self._tags.get(tag, ())), dtype=pl.UInt32).implode()
+        )
 
     def _is_mine(self, verdict: Verdict) -> bool:
         return (verdict.kind, verdict.by) == ("person", self.reviewer)

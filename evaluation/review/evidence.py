@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import pairwise
 
 from spansmith.pipeline.text.sentences import sentence_ranges
 from spansmith.pipeline.text.tokens import tokenize
@@ -19,10 +20,11 @@ _MOST_PAIRS = 4_000_000  # of tokens compared; difflib is quadratic
 
 @dataclass(frozen=True)
 class Change:
-    """`was` stood in the gold answer where `start` to `end` of the answer now has `now`."""
+    """`was`, at `in_gold` in the gold answer, became `now`, from `start` to `end` in the answer."""
 
     start: int
     end: int
+    in_gold: Range
     was: str
     now: str
     before: str
@@ -37,16 +39,25 @@ def changes(gold: str, answer: str) -> list[Change]:
         old, new = gold[old_start:old_end], answer[new_start:new_end]
         for (low, high), (start, end) in _joined(new, _differences(_words(old), _words(new))):
             start, end = new_start + start, new_start + end
-            before = answer[max(start - _SIDE, 0) : start].rpartition("\n")[2]
-            after = answer[end : end + _SIDE].partition("\n")[0]
-            found.append(Change(start, end, old[low:high], answer[start:end], before, after))
+            in_gold = (old_start + low, old_start + high)
+            texts = (old[low:high], answer[start:end], *_sides(answer, start, end))
+            found.append(Change(start, end, in_gold, *texts))
     return found
+
+
+def _sides(text: str, start: int, end: int) -> tuple[str, str]:
+    """The rest of the line on each side, shortened at a space where it has one."""
+    before, after = text[:start].rpartition("\n")[2], text[end:].partition("\n")[0]
+    if len(before.lstrip()) > _SIDE:
+        before = "…" + before[-_SIDE:].split(" ", 1)[-1]
+    if len(after) > _SIDE:
+        after = after[:_SIDE].rsplit(" ", 1)[0] + "…"
+    return before.lstrip(), after
 
 
 def _words(text: str) -> list[str]:
     edges = {0, len(text)}.union(*((token.start, token.end) for token in tokenize(text)))
-    cuts = sorted(edges)
-    return [text[start:end] for start, end in zip(cuts, cuts[1:], strict=False)]
+    return [text[start:end] for start, end in pairwise(sorted(edges))]
 
 
 def _differences(old: list[str], new: list[str]) -> list[tuple[Range, Range]]:
@@ -80,8 +91,7 @@ def quoted(context: str, quotes: Iterable[str]) -> list[Range]:
 
 def closest_passages(context: str, texts: Iterable[str], by_line: bool) -> list[Range | None]:
     """For each text, the line or sentence of the context that shares most of its rarer words."""
-    lines = [found.span() for found in _LINE.finditer(context)]
-    passages = lines if by_line else sentence_ranges(context)
+    passages = _passages(context, by_line)
     words = [_terms(context[start:end]) for start, end in passages]
     counts = Counter(word for passage in words for word in passage)
 
@@ -94,6 +104,16 @@ def closest_passages(context: str, texts: Iterable[str], by_line: bool) -> list[
         return passages[scores.index(max(scores))] if any(scores) else None
 
     return [closest(_terms(text)) for text in texts]
+
+
+def passage_at(text: str, start: int, end: int, by_line: bool) -> str:
+    """The lines or sentences that a range touches."""
+    touched = (it for it in _passages(text, by_line) if it[0] <= end and start < it[1])
+    return " ".join(text[low:high] for low, high in touched)
+
+
+def _passages(text: str, by_line: bool) -> list[Range]:
+    return [line.span() for line in _LINE.finditer(text)] if by_line else sentence_ranges(text)
 
 
 def shared_lines(file: str, answer: str) -> Range | None:

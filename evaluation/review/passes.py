@@ -121,23 +121,23 @@ def _said(row: Row, reply: Reply) -> dict[str, Any] | Rejection:
 
 
 def _corrected(row: Row, said: dict[str, Any]) -> list[Span]:
-    answer, spans = row["answer"], []
+    spans = []
     judged = sorted(said["spans"], key=lambda it: it["number"])
     for span, judgement in zip(spans_of(row), judged, strict=True):
         if judgement["verdict"] == "keep":
             spans.append(span)
         elif judgement["verdict"] == "change":
-            spans.append(_placed(answer, judgement, span))
-    return spans + [_placed(answer, missed, None) for missed in said["missed"]]
+            spans.append(_placed(row, judgement, span))
+    return spans + [_placed(row, missed, None) for missed in said["missed"]]
 
 
-def _placed(answer: str, said: dict[str, Any], old: Span | None) -> Span:
+def _placed(row: Row, said: dict[str, Any], old: Span | None) -> Span:
     """The model names text and never offsets. A changed span must overlap the old one."""
-    text = said["text"].strip()
+    answer, text = row["answer"], said["text"].strip()
     if old and text in ("", answer[old.start : old.end]):
         places = [(old.start, old.end)]
     else:
-        places = locate(answer, text)
+        places = locate(answer, text, code=row["context_modality"] == "code")
         if old:
             places = [(start, end) for start, end in places if start < old.end and old.start < end]
     if len(places) != 1:

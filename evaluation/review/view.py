@@ -8,6 +8,7 @@ from typing import Any
 from spansmith.evaluation.review import evidence
 from spansmith.evaluation.review.syntax import colour_file, colour_text
 from spansmith.pipeline.build.columns import Row
+from spansmith.pipeline.records import Span
 from spansmith.pipeline.verdicts import Verdict, content_hash, ruling, spans_of
 
 _SHOWN = ("id", "group", "split", "language", "context_modality", "question", "context", "answer")
@@ -30,12 +31,8 @@ def row_view(row: Row, standing: Sequence[Verdict]) -> dict[str, Any]:
         "built_spans": [asdict(span) for span in built],
         "changes": [asdict(change) for change in changes],
         "quotes": evidence.quoted(context, _quotes(metadata, standing)),
-        "closest": evidence.closest_passages(
-            context,
-            [_as_it_was(row["answer"], span.start, span.end, changes) for span in spans]
-            or [row["answer"]],
-            by_line=row["context_modality"] in ("code", "tool_output"),
-        ),
+        "closest": _closest(row, spans, changes),
+        "gold_colours": colour_text(gold, language) if changes else [],
         "answer_colours": colour_text(row["answer"], language),
         "context_colours": colour_text(context, language),
         "metadata": metadata,
@@ -50,10 +47,20 @@ def file_view(row: Row, path: str, text: str) -> dict[str, Any]:
     return {"text": text, "colours": colour_file(text, path), "closest": closest}
 
 
-def _as_it_was(answer: str, start: int, end: int, changes: Sequence[evidence.Change]) -> str:
-    """The words of the gold answer at and around a span."""
-    near = [it for it in changes if it.start <= end and start <= it.end]
-    return " ".join(it.before + it.was + it.after for it in near) or answer[start:end]
+def _closest(
+    row: Row, spans: Sequence[Span], changes: Sequence[evidence.Change]
+) -> list[evidence.Range | None]:
+    """For each span, or else for the whole answer, where to start reading the context."""
+    by_line = row["context_modality"] in ("code", "tool_output")
+
+    def as_it_was(span: Span) -> str:
+        replaced = (it for it in changes if it.was and it.start <= span.end and span.start <= it.end)
+        if change := next(replaced, None):
+            return evidence.passage_at(row["gold_answer"], *change.in_gold, by_line)
+        return evidence.passage_at(row["answer"], span.start, span.end, by_line)
+
+    texts = [as_it_was(span) for span in spans] or [row["answer"]]
+    return evidence.closest_passages(row["context"], texts, by_line)
 
 
 def _quotes(metadata: dict[str, Any], standing: Sequence[Verdict]) -> list[str]:

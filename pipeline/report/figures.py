@@ -77,7 +77,9 @@ def type_bars(counts: pl.DataFrame) -> list[Bar]:
 
 def length_bars(counts: pl.DataFrame) -> list[Bar]:
     lows = (1, *(edge + 1 for edge in LENGTH_EDGES))
-    names = [f"{low}–{high}" if high else f"{low}+" for low, high in zip_longest(lows, LENGTH_EDGES)]
+    names = [
+        f"{low}–{high}" if high else f"{low}+" for low, high in zip_longest(lows, LENGTH_EDGES)
+    ]
     bars = [Bar(name, dict.fromkeys(KINDS, 0)) for name in names]
     for size, category, n in counts.select("size", "category", "len").iter_rows():
         bars[size].parts[category if category in KINDS else UNTYPED] += n

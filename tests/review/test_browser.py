@@ -43,7 +43,8 @@ EDGES = """(text) => {
   range.setStart(nodes.currentNode, at);
   range.setEnd(nodes.currentNode, at + text.length);
   const boxes = [...range.getClientRects()], first = boxes[0], last = boxes.at(-1);
-  return [[first.left + 1, first.top + first.height / 2], [last.right - 1, last.top + last.height / 2]];
+  const middle = (box) => box.top + box.height / 2;
+  return [[first.left + 1, middle(first)], [last.right - 1, middle(last)]];
 }"""
 
 
@@ -67,6 +68,10 @@ def review_command(folder, port=0):
             server.kill()
 
 
+def first_row(folder):
+    return scan_rows(folder).filter(id="qa/1").collect().to_dicts()[0]
+
+
 def drag_over(page, text):
     start, end = page.evaluate(EDGES, text)
     page.mouse.move(*start)
@@ -77,7 +82,8 @@ def drag_over(page, text):
 
 def test_a_tightened_span_survives_a_restart_and_reaches_the_parquet_file(tmp_path, page, cli):
     item = {"id": "1", "question": MARKUP, "context": f"Facts: {GOLD}", "answer": GOLD}
-    (tmp_path / "rows.jsonl").write_text(json.dumps(item))
+    other = item | {"id": "2", "question": "What does it sell?"}
+    (tmp_path / "rows.jsonl").write_text(f"{json.dumps(item)}\n{json.dumps(other)}\n")
     config, out = tmp_path / "config.yaml", tmp_path / "out"
     config.write_text(
         "{hallucinated_share: 1, sites: false, verify: none, run: {workers: 0},"
@@ -87,10 +93,10 @@ def test_a_tightened_span_survives_a_restart_and_reaches_the_parquet_file(tmp_pa
     with FakeServer(lambda body: {"edits": [EDIT]}) as model:
         flags = ("--out", out, "--base-url", model.base_url, "--model", "m")
         assert cli("build", config, *flags).status == 0
-        [built] = scan_rows(out).collect().to_dicts()
+        built = first_row(out)
 
         with review_command(out) as address:
-            page.goto(address)
+            page.goto(f"{address}#id=qa/1")
             expect(spans).to_have_text(["Its founder was 🚀 an astronaut."])
             assert page.locator("#answer").text_content() == built["answer"]
             assert page.locator(".request").text_content() == MARKUP
@@ -108,14 +114,14 @@ def test_a_tightened_span_survives_a_restart_and_reaches_the_parquet_file(tmp_pa
         assert cli("regenerate", "qa", "--out", out).status == 0
         assert cli("build", config, *flags).status == 0
 
-    [row] = scan_rows(out).collect().to_dicts()
+    row = first_row(out)
     start = row["answer"].index("an astronaut")
     assert [(it["start"], it["end"]) for it in row["labels"]] == [(start, start + 12)]
     assert read_manifest(out)["sources"]["qa"]["review"]["spans_changed"] == 1
     assert cli("validate", out).status == 0
 
     with serving(desk_of(out)) as port:
-        page.goto(f"http://127.0.0.1:{port}/")
+        page.goto(f"http://127.0.0.1:{port}/#id=qa/1")
         expect(spans).to_have_text(["an astronaut"])
         page.keyboard.press("d")
         expect(page.locator("#ruling")).to_have_text("dropped by one")
@@ -160,5 +166,10 @@ def test_a_review_from_the_keyboard(tmp_path, page):
 
     reviewed = list(map(saved(tmp_path).apply, rows))
     assert [labelled(row) for row in reviewed] == [["1934"], ["big"], [], ["530"]]
-    assert [row["subcategory"] for row in reviewed] == ["identifier", "elaboration", None, "numerical"]
+    assert [row["subcategory"] for row in reviewed] == [
+        "identifier",
+        "elaboration",
+        None,
+        "numerical",
+    ]
     assert reviewed[2] == rows[2]

@@ -10,7 +10,9 @@ from spansmith.pipeline.verdicts import content_hash
 from tests.review.rows import YEAR, clean_row, desk_of, labelled, make_row, saved, verdict
 
 ROWS = [
-    make_row("docs/1", spans=[Span(13, 17, "fabricated_reference", "entity")], question="ÜBER (x)?"),
+    make_row(
+        "docs/1", spans=[Span(13, 17, "fabricated_reference", "entity")], question="ÜBER (x)?"
+    ),
     make_row("qa/1"),
     clean_row("qa/2"),
     clean_row("qa/3", split="train", context="A needle."),
@@ -78,7 +80,9 @@ def test_a_verdict_on_a_row_that_a_build_has_changed_is_refused(folder):
         desk.give(Choice("qa/1", content_hash(ROWS[1]), drop=True))
 
 
-@pytest.mark.parametrize("bring_back", [lambda desk: desk.undo(), lambda desk: desk.restore("qa/1")])
+@pytest.mark.parametrize(
+    "bring_back", [lambda desk: desk.undo(), lambda desk: desk.restore("qa/1")]
+)
 def test_a_row_that_a_build_has_dropped_can_be_brought_back(folder, bring_back):
     desk_of(folder).give(Choice("qa/1", content_hash(ROWS[1]), drop=True))
     write_dataset(folder, ROWS[2:])

@@ -94,6 +94,14 @@ def test_a_moved_region_becomes_a_fix(folder, annotate, value, text):
     assert labelled(saved(folder).apply(WIDE)) == [text]
 
 
+def test_spans_that_were_never_in_view_are_not_dropped(folder, annotate):
+    annotate(result=[], parent_prediction=None)
+    assert labelled(saved(folder).apply(WIDE)) == ["about 40"]
+
+    annotate(result=[], parent_prediction=5)
+    assert saved(folder).apply(WIDE).reason == "dropped_by_person"
+
+
 def test_choices_and_notes_come_back(folder, annotate):
     drop = {"type": "choices", "value": {"choices": ["drop"]}}
 

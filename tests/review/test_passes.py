@@ -14,7 +14,8 @@ ROW = make_row()
 
 
 def span(number, verdict="keep", text="", type="contradiction/numerical", quote="", reason=""):
-    return dict(number=number, quote=quote, reason=reason, verdict=verdict, text=text, type=type)
+    judgement = {"verdict": verdict, "text": text, "type": type}
+    return {"number": number, "quote": quote, "reason": reason, **judgement}
 
 
 def reply(*spans, missed=(), usable=True, summary=""):

@@ -48,7 +48,9 @@ def test_an_applied_verdict_can_be_applied_again_and_taken_off(tmp_path):
 
 def test_a_row_names_a_model_but_no_person(tmp_path):
     other = clean_row()
-    verdicts = saved(tmp_path, verdict(ROW, "accept"), verdict(other, "accept", by="m", kind="model"))
+    verdicts = saved(
+        tmp_path, verdict(ROW, "accept"), verdict(other, "accept", by="m", kind="model")
+    )
 
     assert review_of(verdicts.apply(ROW)) == {"decision": "accept", "by": "person"}
     assert review_of(verdicts.apply(other)) == {"decision": "accept", "by": "model", "model": "m"}

@@ -20,7 +20,7 @@ export async function pickType(taxonomy, text) {
     return el("div.types", el(`span.chip.${category}`, words(category)), el("div", buttons));
   });
   const onkeydown = (event) => {
-    if (!Object.hasOwn(types, event.key)) return;
+    if (event.repeat || !Object.hasOwn(types, event.key)) return;
     event.stopPropagation(); // the same key means something else on the page
     byId("dialog").close(event.key);
   };

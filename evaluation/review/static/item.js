@@ -15,13 +15,14 @@ export function showRow(row, on) {
     className: `span ${category || "untyped"}`,
     onclick: () => on.span(index),
   }));
-  const answer = layered(row.answer, row.answer_colours, marks);
+  const className = row.context_modality === "code" ? "text code" : "text";
+  const answer = el("div", { id: "answer", className }, layered(row.answer, row.answer_colours, marks));
   const unlabelled = row.changes.filter((it) => !row.spans.some((span) => touch(it, span)));
   fill(
     byId("item"),
     heading(row),
     row.question && card("Request", el("div.text.request", row.question)),
-    card("Answer", el("div", { id: "answer", className: `text ${row.context_modality === "code" ? "code" : ""}` }, answer)),
+    card("Answer", answer),
     row.spans.map((span, index) => spanCard(row, span, () => on.span(index))),
     !row.spans.length && el("p.soft.hint", "No spans. If the answer has an error, select it and press t."),
     unlabelled.length && card("Changed from the gold answer, with no span", unlabelled.map(changeLine)),
@@ -63,8 +64,9 @@ function spanCard(row, span, onclick) {
 function changeLine({ before, was, now, after }) {
   return el(
     "div.text.change",
-    el("span.soft", before.trimStart()),
+    el("span.soft", before),
     was && el("del", { title: "in the gold answer" }, was),
+    was && now && el("span.arrow", "→"),
     now && el("ins", { title: "in this answer" }, now),
     el("span.soft", after),
   );
@@ -102,7 +104,7 @@ function verification(checks) {
   const block = (check) =>
     el(
       "div.opinion",
-      changeLine({ before: "", was: check.original, now: check.hallucinated }),
+      changeLine({ was: check.original, now: check.hallucinated }),
       el("p.soft", check.kept ? "Confirmed" : "Not kept", check.reason && `: ${check.reason}`),
       check.questions?.map(answered),
     );
@@ -114,7 +116,7 @@ export function showRejection(rejection, restore) {
     el(
       "div.opinion",
       el("div.heading", el("span.chip.drop", edit.reason), edit.category && typeChip(edit)),
-      changeLine({ before: "", was: edit.original, now: edit.hallucinated }),
+      edit.original && changeLine({ was: edit.original, now: edit.hallucinated }),
       el("p.text", edit.detail),
       el("p.text.soft", edit.explanation),
     );

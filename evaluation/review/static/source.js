@@ -9,14 +9,13 @@ let open = 0;
 
 export function showSource(row, activeSpan) {
   const { files, base_commit: commit } = row.metadata;
-  const kind = row.context_modality;
   tabs = [
     ["Context", () => context(row, activeSpan)],
     ...(commit && Array.isArray(files) ? files : []).map((path) => [
       `${path.split("/").at(-1)} @ ${commit.slice(0, 7)}`,
       () => baseFile(row, path),
     ]),
-    row.changes.length && ["Gold answer", () => text(kind, row.gold_answer)],
+    row.changes.length && ["Gold answer", () => goldAnswer(row)],
     ["Metadata", () => text("code", JSON.stringify({ group: row.group, ...row.metadata }, null, 2))],
   ].filter(Boolean);
   return openTab(0);
@@ -52,6 +51,11 @@ function context(row, activeSpan) {
     ...closest.map(mark("closest", "Shares the most words with this part of the answer")),
   ];
   return text(row.context_modality, layered(row.context, row.context_colours, marks));
+}
+
+function goldAnswer(row) {
+  const marks = row.changes.map(({ in_gold: [start, end] }) => ({ start, end, className: "quote" }));
+  return text(row.context_modality, layered(row.gold_answer, row.gold_colours, marks));
 }
 
 async function baseFile(row, path) {
