@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
+from typing import Literal
 
 from spansmith.pipeline.records import Gold, Rejected
 from spansmith.pipeline.seeds import digest
@@ -10,7 +11,7 @@ from spansmith.sources.base import Reading
 from spansmith.sources.documents import items
 from spansmith.sources.documents.furniture import split_title, without_furniture
 from spansmith.sources.documents.items import Chunker, Document, DocumentOptions
-from spansmith.sources.documents.parse import SUFFIXES, parse
+from spansmith.sources.documents.parse import SUFFIXES
 from spansmith.sources.documents.repositories import repository_at, repository_in_url
 from spansmith.sources.documents.licences import licence_at
 from spansmith.sources.inputs.rows import InputRow, read_rows
@@ -25,7 +26,9 @@ _CREDIT = "the authors of each project, named in `group`"
 
 class Options(DocumentOptions):
     group: str | None = None
-    """The repository, as owner/name, that all these documents belong to. They share one split."""
+    """The repository, as owner/name, that all these documents belong to."""
+    group_by: Literal["repository", "file"] = "repository"
+    """What stays in one split. `file` gives one repository all three splits."""
 
 
 def read(options: Options, reading: Reading) -> Iterator[Gold | Rejected]:
@@ -45,10 +48,13 @@ def _document(row: InputRow, options: Options) -> Document | Rejected:
     text = items.text_of(row)
     if isinstance(text, Rejected):
         return text
+    parsed = items.blocks_of(row, text)
+    if isinstance(parsed, Rejected):
+        return parsed
     document_id = row.name if items.is_file(row) else row.text("id") or digest(text)[:12]
     repository = options.group or _repository(row)
     project = row.text("title", "name") or _project(document_id, repository)
-    title, blocks = split_title(parse(text, items.declared_format(row)), project)
+    title, blocks = split_title(parsed, project)
     blocks = list(without_furniture(blocks))
     metadata = items.provenance(row, options, genre="documentation", credit=_CREDIT)
     if metadata["license"] == "unknown":
@@ -56,12 +62,18 @@ def _document(row: InputRow, options: Options) -> Document | Rejected:
     return Document(
         row=row,
         id=document_id,
-        group=repository or row.text("group") or document_id,
+        group=_group(repository or row.text("group"), document_id, options),
         title=_name_in(title) or (_name_of_file(path) if items.is_file(row) else ""),
         blocks=blocks,
         language=items.language_of(row, options, blocks),
         metadata=metadata,
     )
+
+
+def _group(repository: str, document_id: str, options: Options) -> str:
+    if repository and options.group_by == "file":
+        return f"{repository}:{document_id}"
+    return repository or document_id
 
 
 def _repository(row: InputRow) -> str:

@@ -15,7 +15,7 @@ from spansmith.sources.documents import items, scraped
 from spansmith.sources.documents.blocks import Block, paragraph
 from spansmith.sources.documents.furniture import split_title, without_furniture
 from spansmith.sources.documents.items import Chunker, Document, DocumentOptions
-from spansmith.sources.documents.parse import SUFFIXES, parse
+from spansmith.sources.documents.parse import SUFFIXES
 from spansmith.sources.inputs.rows import InputRow, read_rows
 
 _EDITION = re.compile(r"//([a-z]{2,3})\.(?:m\.)?wikipedia\.org")
@@ -34,13 +34,17 @@ def read(options: Options, reading: Reading) -> Iterator[Gold | Rejected]:
             yield text
         elif row.text("question"):
             yield _question(row, text, options)
+        elif isinstance(article := _article(row, text, options), Rejected):
+            yield article
         else:
-            yield from chunker.items(_article(row, text, options))
+            yield from chunker.items(article)
 
 
-def _article(row: InputRow, text: str, options: Options) -> Document:
+def _article(row: InputRow, text: str, options: Options) -> Document | Rejected:
     is_dump = scraped.is_page_dump(text)
-    parsed = parse(scraped.unwrap_page(text) if is_dump else text, items.declared_format(row))
+    parsed = items.blocks_of(row, scraped.unwrap_page(text) if is_dump else text)
+    if isinstance(parsed, Rejected):
+        return parsed
     title, body = split_title(parsed, _title(row))
     if not title and items.is_file(row):
         title = PurePosixPath(row.name).stem.replace("_", " ")

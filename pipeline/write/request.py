@@ -1,5 +1,6 @@
 """A model restates an issue as a short request, without giving the fix away."""
 
+import re
 from functools import partial
 from typing import Any
 
@@ -12,9 +13,7 @@ from spansmith.pipeline.text.words import size
 from spansmith.pipeline.write.draft import WRITER, Draft, ask_until_sound, request_for
 
 _LENGTHS = range(30, 1500)
-_RUN = 8  # tokens in a row that make a quotation
-_SHORTEST_LINE = 5  # tokens; a shorter line quoted whole may be chance
-_PROSE_MARKS = frozenset(",.'\"-")
+_RUN = 5  # tokens in a row that make a quotation, as `n > self.limit` has
 
 
 def rewrite_request(gold: Gold, settings: Settings, ask: Asker) -> Draft | Rejection:
@@ -41,28 +40,30 @@ def _read(gold: Gold, reply: dict[str, Any]) -> Draft | Rejection:
 
 
 def quoted_line(request: str, gold: Gold) -> str | None:
-    """A new line of the fix that the request repeats, whole or in a long run of code tokens.
+    """A new line of the fix that the request repeats a run of code from.
 
-    Code that the context has already is not the fix, and words alone, such as the text of an
-    error message, state behaviour.
+    Code that the context has already is not the fix. Names and messages state behaviour.
     """
-    said = f" {' '.join(_tokens(request))} "
+    said = _runs(_tokens(request))
     for line in _changed_lines(gold):
         tokens = _tokens(line)
-        if len(tokens) < _SHORTEST_LINE:
-            continue
-        runs = (tokens[start : start + _RUN] for start in range(max(1, len(tokens) - _RUN + 1)))
-        quoted = [f" {' '.join(run)} " for run in runs if _is_code(run)]
-        if quoted := [run for run in quoted if run in said]:
-            known = f" {' '.join(_tokens(gold.context))} "
-            if any(run not in known for run in quoted):
-                return line
+        quoted = {
+            run for run, start in _runs(tokens).items() if run in said and _is_code(tokens, start)
+        }
+        if quoted and not quoted <= _runs(_tokens(gold.context)).keys():
+            return line
     return None
 
 
-def _is_code(tokens: list[str]) -> bool:
+def _runs(tokens: list[str]) -> dict[tuple[str, ...], int]:
+    return {tuple(tokens[start : start + _RUN]): start for start in range(len(tokens) - _RUN + 1)}
+
+
+def _is_code(tokens: list[str], start: int) -> bool:
+    """Whether the run has an operator or a bracket outside a string."""
     return any(
-        not token[0].isalnum() and token[0] != "_" and token not in _PROSE_MARKS for token in tokens
+        not re.match(r"[\w,.\"-]", tokens[at]) and tokens[:at].count('"') % 2 == 0
+        for at in range(start, start + _RUN)
     )
 
 

@@ -6,6 +6,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 
+class Unparsable(Exception):
+    """A document that its parser gave up on."""
+
+
 @dataclass(frozen=True)
 class Block:
     kind: Literal["heading", "paragraph", "item", "code", "table"]

@@ -11,10 +11,10 @@ from spansmith.pipeline.seeds import digest, draws
 from spansmith.pipeline.text.language import detect_language
 from spansmith.pipeline.text.words import size
 from spansmith.sources.base import SourceOptions
-from spansmith.sources.documents.blocks import Block
+from spansmith.sources.documents.blocks import Block, Unparsable
 from spansmith.sources.documents.chunks import Chunk, chunk
 from spansmith.sources.documents.duplicates import NearDuplicates
-from spansmith.sources.documents.parse import SUFFIXES
+from spansmith.sources.documents.parse import SUFFIXES, parse
 from spansmith.sources.inputs import facts
 from spansmith.sources.inputs.rows import InputRow
 
@@ -55,8 +55,11 @@ def is_file(row: InputRow) -> bool:
     return row.name.lower().removesuffix(".gz").endswith(SUFFIXES)
 
 
-def declared_format(row: InputRow) -> str:
-    return row.name if is_file(row) else row.text("content_type", "path", "filename")
+def blocks_of(row: InputRow, text: str) -> list[Block] | Rejected:
+    try:
+        return parse(text, row.name if is_file(row) else row.text("content_type", "path"))
+    except Unparsable as error:
+        return row.reject("bad_document", str(error))
 
 
 def language_of(row: InputRow, options: SourceOptions, blocks: list[Block]) -> str:

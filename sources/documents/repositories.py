@@ -21,23 +21,13 @@ def is_clone(folder: Path) -> bool:
     )
 
 
+@lru_cache(maxsize=256)
 def repository_at(folder: Path) -> str:
     """Empty unless the folder is a clone, or is named `owner__name`."""
-    if named := re.fullmatch(r"([^\W_][\w.-]*?)__([\w.-]+?)(?:\.git)?", folder.name):
-        return f"{named[1]}/{named[2]}"
-    if not is_clone(folder):
-        return ""
-    remote = re.search(r"[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", _origin(folder))
-    return remote[1] if remote else folder.resolve().name
+    if is_clone(folder):
+        # The code sources' own name for it, so that its code and its docs share a split.
+        from spansmith.sources.code.git import repository_name
 
-
-@lru_cache(maxsize=64)
-def _origin(clone: Path) -> str:
-    import git
-
-    try:
-        with git.Repo(clone) as repo:
-            url = str(repo.config_reader("repository").get_value('remote "origin"', "url", ""))
-    except git.GitError:
-        return ""
-    return url if "://" in url or "@" in url else ""
+        return repository_name(folder)
+    named = re.fullmatch(r"([^\W_][\w.-]*?)__([\w.-]+)", folder.name)
+    return f"{named[1]}/{named[2]}" if named else ""

@@ -11,7 +11,7 @@ from docutils.parsers.rst import Parser
 from docutils.transforms.references import Substitutions
 from docutils.utils import new_document
 
-from spansmith.sources.documents.blocks import Block
+from spansmith.sources.documents.blocks import Block, Unparsable
 from spansmith.sources.documents.tree import to_blocks
 
 _TAGS = {
@@ -52,6 +52,8 @@ _SPHINX_OBJECT = re.compile(
     r"|confval):: *(.+)\n(?:\1 +:[\w-]+:.*\n)*"
 )
 _SPHINX_VERSION = re.compile(r"(?m)^( *)\.\. (?:version)?(added|changed|deprecated):: *(\S+)")
+# A date would differ from run to run, and a role would outlive its document.
+_UNREPEATABLE = re.compile(r"(?m)^( *\.\.) (?:role|\|[^|\n]+\| +date)::")
 _ROLE = re.compile(r":(?:\w+:)?([\w-]+):`[~!]?(.+?)(?:\s*<[^<>]*>)?`", re.DOTALL)
 _PROSE_ROLES = ("abbr", "doc", "guilabel", "ref", "term")
 
@@ -68,14 +70,18 @@ def _settings() -> Any:
 
 def parse_rst(text: str) -> list[Block]:
     text = _SPHINX_CODE.sub(r"\1.. code:: \2\n", text + "\n")
+    text = _UNREPEATABLE.sub(r"\1", text)
     text = _SPHINX_OBJECT.sub(r"\1``\2``:\n\n", text)
     text = _SPHINX_VERSION.sub(lambda m: f"{m[1]}{m[2].title()} in version {m[3]}.\n\n", text)
     document = new_document("document", _settings())
-    Parser().parse(text, document)
-    Substitutions(document).apply()
     root = Element("div")
-    _convert(document, root, depth=0)
-    return list(to_blocks(root))
+    try:
+        Parser().parse(text, document)
+        Substitutions(document).apply()
+        _convert(document, root, depth=0)
+        return list(to_blocks(root))
+    except Exception as error:  # docutils meets broken markup with errors of many kinds
+        raise Unparsable(f"docutils cannot parse it ({type(error).__name__})") from error
 
 
 def _convert(node: nodes.Node, parent: Element, depth: int) -> None:

@@ -28,7 +28,16 @@ def is_page_dump(text: str) -> bool:
 
 def unwrap_page(text: str) -> str:
     text = _WRAP.sub(lambda found: "" if _after_hyphen(found) else " ", text)
-    return _EDIT_LINK.sub(r"\1", text)
+    runs = _EDIT_LINK.sub(r"\1", text).split("\n\n")
+    return "\n\n".join(run for run in runs if not _is_broken_table(run))
+
+
+def _is_broken_table(run: str) -> bool:
+    """Infoboxes and navigation boxes come out with cells under the wrong labels."""
+    lines = [line.strip() for line in run.split("\n") if line.strip()]
+    if not any("|" in line or line == "---" for line in lines):
+        return False
+    return len({line.count("|") for line in lines}) > 1 or "---|" not in "".join(lines[1:2])
 
 
 def _after_hyphen(found: re.Match[str]) -> bool:

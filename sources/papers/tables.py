@@ -60,7 +60,8 @@ def _entry(parts: list[InputRow]) -> _Entry:
     for line in strings(row.text("text").split("\n")):
         if not any(line in paragraph for paragraph in paragraphs):
             paragraphs.append(line)
-    return _Entry(row, tidy(row.text("table")), paragraphs, _evidence(row, "highlighted_evidence"))
+    table = tidy(row.text("table")).replace("-|\n\n|", "-|\n|")  # a header parted from its rows
+    return _Entry(row, table, paragraphs, _evidence(row, "highlighted_evidence"))
 
 
 def _evidence(row: InputRow, name: str) -> list[str]:

@@ -11,7 +11,6 @@ from spansmith.sources.documents import items
 from spansmith.sources.documents.duplicates import NearDuplicates
 from spansmith.sources.documents.furniture import split_title, without_furniture
 from spansmith.sources.documents.items import Chunker, Document
-from spansmith.sources.documents.parse import parse
 from spansmith.sources.inputs.rows import InputRow, as_text
 from spansmith.sources.papers.context import (
     HOLDS_ANSWER,
@@ -34,18 +33,20 @@ class WholePapers:
 
     def items(self, row: InputRow) -> Iterator[Gold | Rejected]:
         text = items.text_of(row, "input", "full_text", "paper")
+        paper = text if isinstance(text, Rejected) else self._paper(row, text)
         questions = _questions(row)
-        if isinstance(text, Rejected):
-            yield text
-            return
-        if isinstance(questions, Rejected):
+        if isinstance(paper, Rejected):
+            yield paper
+        elif isinstance(questions, Rejected):
             yield questions
-            return
-        paper = self._paper(row, text)
+        else:
+            yield from self._items(paper, questions)
+
+    def _items(self, paper: Document, questions: dict[str, list[str]]) -> Iterator[Gold | Rejected]:
         chunks = self._chunker.chunks(paper)
         passages = [one.text for one in chunks if self._chunker.fits(one)]
         if not passages:
-            yield row.reject("no_content", "the paper has no passage of a usable length", paper.id)
+            yield paper.row.reject("no_content", "no passage has a usable length", paper.id)
             return
         ranker = Ranker(passages)
         if not questions:
@@ -53,12 +54,14 @@ class WholePapers:
                 yield item if isinstance(item, Rejected) else self._among(item, passages, ranker)
             return
         # A copy of a paper may bring new questions, so it joins the first one's group.
-        group = self._groups.original_of(paper.group, text) or paper.group
+        group = self._groups.original_of(paper.group, "\n".join(passages)) or paper.group
         for question, answers in questions.items():
             yield self._question(replace(paper, group=group), question, answers, passages, ranker)
 
-    def _paper(self, row: InputRow, text: str) -> Document:
-        parsed = parse(tidy(text), items.declared_format(row))
+    def _paper(self, row: InputRow, text: str) -> Document | Rejected:
+        parsed = items.blocks_of(row, tidy(text))
+        if isinstance(parsed, Rejected):
+            return parsed
         title, body = split_title(parsed, row.text("title").strip())
         if title.lower().endswith(_FIRST_SECTIONS):
             title, body = "", parsed

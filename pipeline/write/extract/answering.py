@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from spansmith.pipeline.records import Gold, Rejection
 from spansmith.pipeline.text.words import is_terse, size, terms
 from spansmith.pipeline.write.draft import NO_ANSWER, Draft
-from spansmith.pipeline.write.extract.passage import read_parts
+from spansmith.pipeline.write.extract.passage import Part, read_parts
 from spansmith.pipeline.write.extract.statements import is_whole, joined, leans_back, plain
-from spansmith.pipeline.write.extract.tables import readable_rows
+from spansmith.pipeline.write.extract.tables import header_rows, quoted_table, readable_rows
 
 _MOST_UNITS = 3
+_MOST_ROWS = 8
 _LONGEST = 900  # of a sentence or a row
 _OF_REFERENCE = 0.8  # the share of a known answer's terms that the chosen units must have
 _OF_QUESTION = 0.7  # and of the question's, where nothing else is known
@@ -29,7 +30,8 @@ class _Unit:
 
 
 def answer_question(gold: Gold) -> Draft | Rejection:
-    units = _units(gold)
+    parts = read_parts(gold.context)
+    units = _units(parts, gold)
     pool = [unit for unit in units if unit.is_evidence or not gold.evidence]
     reference = str(gold.metadata.get("reference_answer", ""))
     if reference.lower().strip(". ") in ("yes", "no"):
@@ -40,6 +42,8 @@ def answer_question(gold: Gold) -> Draft | Rejection:
     else:
         chosen = _matching(pool, gold)
         missing = "no whole sentence or table row has the question's words"
+    if not chosen and (table := _table_with(reference, parts)):
+        return Draft(gold.question, f"The table gives the following:\n\n{table}")
     if not chosen:
         return Rejection(NO_ANSWER, missing)
     answer = joined([unit.text for unit in _with_neighbours(chosen, units, gold)], gold.language)
@@ -48,10 +52,10 @@ def answer_question(gold: Gold) -> Draft | Rejection:
     return Draft(gold.question, answer)
 
 
-def _units(gold: Gold) -> list[_Unit]:
+def _units(parts: list[Part], gold: Gold) -> list[_Unit]:
     evidence = [" ".join(part.split()) for part in gold.evidence]
     units = []
-    for at, part in enumerate(read_parts(gold.context)):
+    for at, part in enumerate(parts):
         for index, source in enumerate(part.texts if part.kind != "code" else ()):
             text = plain(source)
             if part.kind == "list" and text[-1:].isalnum():
@@ -75,7 +79,7 @@ def _holding(reference: str, pool: list[_Unit], gold: Gold) -> list[_Unit]:
     """The fewest units that have the known answer: whole, by its figures, or by its words."""
     asked, needed = set(terms(gold.question)), set(terms(reference))
     numbers = {term for term in needed if term[0].isdigit()}
-    has_figure = any(len(number) > 2 for number in numbers)
+    has_figure = bool(_figures(needed))
     whole = re.compile(
         rf"(?<![A-Za-z\d])(?<!\d[.,]){re.escape(plain(reference))}(?![A-Za-z]|[.,]?\d)"
     )
@@ -93,14 +97,41 @@ def _holding(reference: str, pool: list[_Unit], gold: Gold) -> list[_Unit]:
     return chosen if any(unit.is_row or asked & unit.terms for unit in chosen) else []
 
 
-def _covering(wanted: set[str], welcome: set[str], pool: list[_Unit]) -> list[_Unit]:
+def _figures(among: set[str]) -> set[str]:
+    """Numbers too long to turn up by chance. A year is more often part of a name."""
+    return {term for term in among if re.fullmatch(r"(?!(19|20)\d\d$)\d[\d.]{2,}", term)}
+
+
+def _covering(
+    wanted: set[str], welcome: set[str], pool: list[_Unit], most: int = _MOST_UNITS
+) -> list[_Unit]:
     """A few units that have all the wanted terms between them, or none."""
-    chosen = []
+    chosen: list[_Unit] = []
     left = set(wanted)
-    while left and pool and len(chosen) < _MOST_UNITS:
+    while left and pool and len(chosen) < most:
         chosen.append(max(pool, key=lambda one: (len(left & one.terms), len(welcome & one.terms))))
         left -= chosen[-1].terms
     return [] if left else chosen
+
+
+def _table_with(reference: str, parts: list[Part]) -> str:
+    """The rows that hold a known answer, for a table that cannot be read out as sentences."""
+    needed = set(terms(reference))
+    figures = _figures(needed)
+    if not figures and len(needed) < 3:
+        return ""
+    for rows in (part.rows for part in parts if part.rows):
+        head = header_rows(rows)
+        pool = [
+            _Unit((0, at), "", frozenset(terms(" ".join(row if figures else row[:1]))), True)
+            for at, row in enumerate(rows[head:], head)
+            if row[0] and any(row[1:])  # others are parts of a row that spans several
+        ]
+        if chosen := _covering(figures or needed, needed, pool, _MOST_ROWS):
+            kept = [*rows[:head], *(rows[at] for _, at in sorted(unit.place for unit in chosen))]
+            if size(table := quoted_table(kept)) <= 1.5 * _LONGEST:
+                return table
+    return ""
 
 
 def _matching(pool: list[_Unit], gold: Gold) -> list[_Unit]:

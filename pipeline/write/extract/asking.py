@@ -102,11 +102,24 @@ class _Passage:
             elif part.kind == "table":
                 yield from self._from_table(part)
             elif part.kind == "code" and self._language == "en" and self._title and part.section:
-                question = (
-                    f'Which code does {self._title} show under "{part.section[-1]}", for example?'
-                )
-                if not is_terse(fence := _short_fence(part)):
-                    yield _Candidate(_EXAMPLE, question, f"It shows this code:\n\n{fence}")
+                yield self._example(part, is_first)
+
+    def _example(self, part: Part, is_first: bool) -> _Candidate:
+        fence = _short_fence(part)
+        question = self._how_to(part, fence) if is_first else ""
+        other = f'What example does {self._title} give for "{part.section[-1]}"?'
+        answer = "" if is_terse(fence) else f"The documentation gives this example:\n\n{fence}"
+        return _Candidate(_EXAMPLE, question or other, answer)
+
+    def _how_to(self, part: Part, answer: str) -> str:
+        if not (self._language == "en" and self._title and part.section and "```" in answer):
+            return ""
+        for heading, question in _HOW_TO.items():
+            # A quick start often begins with installing, which is not using.
+            is_mismatched = " use " in question and "install" in answer.lower()
+            if re.fullmatch(heading, part.section[-1].lower()) and not is_mismatched:
+                return question.format(title=self._title)
+        return ""
 
     def _from_paragraph(self, part: Part, completion: str, is_first: bool) -> Iterator[_Candidate]:
         sentences = [plain(sentence) for sentence in part.texts]
@@ -163,10 +176,8 @@ class _Passage:
 
     def _overview(self, part: Part, answer: str, is_first: bool) -> _Candidate:
         heading = part.section[-1] if part.section else ""
-        if self._language == "en" and self._title and self._genre == "documentation":
-            for pattern, question in _HOW_TO.items():
-                if "```" in answer and re.fullmatch(pattern, heading.lower()):
-                    return _Candidate("procedure", question.format(title=self._title), answer)
+        if is_first and (question := self._how_to(part, answer)):
+            return _Candidate("procedure", question, answer)
         if heading.endswith("?") and heading.count(" ") > 1 and is_first and self._language == "en":
             return _Candidate(_SUMMARY, self._placed(heading), answer)
         # With no heading to go by, only the opening is sure to be about the subject itself.

@@ -31,7 +31,7 @@ _POINTER = re.compile(
     r"|for more|more (?:information|details|info)|(?:figure|fig\.) ?\d|(?:shown|described"
     r"|mentioned|listed|discussed|example) (?:above|below)|(?:above|below)[.,)]|the above"
     r"|th(?:is|e) table (?:below|shows|lists)|are (?:listed|given) in|in parentheses|colou?r key"
-    r"|legend:|the following is)"
+    r"|th(?:is|ese) (?:list|link|page|guide)s?|legend:|the following is)"
     r"(?![a-z])"
 )
 _THIS_WORK = re.compile(

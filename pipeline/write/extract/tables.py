@@ -37,7 +37,7 @@ def _quoted(cell: str) -> str:
 def readable_rows(table: list[list[str]]) -> list[Row]:
     """The rows whose values can be named without doubt by one label and one header each."""
     headers, *body = [[plain(cell).removesuffix(".") for cell in row] for row in table]
-    if _has_second_header(body):
+    if header_rows(table) > 1:
         return []
     labels = [row[0] for row in body]
     rows = []
@@ -56,12 +56,20 @@ def readable_rows(table: list[list[str]]) -> list[Row]:
     return rows
 
 
-def _has_second_header(body: list[list[str]]) -> bool:
-    """Words above columns of numbers, or a first row with no label."""
-    if len(body) < 2:
-        return False
-    first, last = ([bool(_NUMERIC.match(cell)) for cell in row[1:]] for row in (body[0], body[-1]))
-    return not body[0][0] or (all(last) and not any(first) and any(body[0][1:]))
+def header_rows(table: list[list[str]]) -> int:
+    """Two, where the second row has no label, or has words above columns of numbers."""
+    if len(table) < 3:
+        return 1
+    second, last = (
+        [bool(_NUMERIC.match(plain(c))) for c in row[1:]] for row in (table[1], table[-1])
+    )
+    return 2 if not table[1][0] or (all(last) and not any(second) and any(table[1][1:])) else 1
+
+
+def quoted_table(rows: list[list[str]]) -> str:
+    cells = [[plain(cell).replace("|", r"\|") for cell in row] for row in rows]
+    lines = [cells[0], ["---"] * len(cells[0]), *cells[1:]]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def _is_value(cell: str) -> bool:

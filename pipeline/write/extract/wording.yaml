@@ -14,7 +14,7 @@ en:
     For example, For instance, In addition, In contrast, By contrast, In turn, As a result, As such,
     On the other hand, The same, The latter, The former, The other, The next, The two, The rest,
     The following (?:day|week|month|year), \w+ (?:\w+ )?(?:this|these|that|those|such|it|them),
-    \w+ (?:\w+ )?(?:later|earlier), \w+ the same
+    \w+ (?:\w+ )?(?:later|earlier), \w+ the same, (?:You|We|One) (?:can|may) also, Note(?=:), Solution
 de:
   subject: Was sind die wichtigsten Fakten zu „{title}“?
   topic: Was ist bei „{title}“ zum Thema „{topic}“ bekannt?
