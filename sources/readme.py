@@ -11,9 +11,9 @@ from spansmith.sources.base import Reading
 from spansmith.sources.documents import items
 from spansmith.sources.documents.furniture import split_title, without_furniture
 from spansmith.sources.documents.items import Chunker, Document, DocumentOptions
+from spansmith.sources.documents.licences import licence_at
 from spansmith.sources.documents.parse import SUFFIXES
 from spansmith.sources.documents.repositories import repository_at, repository_in_url
-from spansmith.sources.documents.licences import licence_at
 from spansmith.sources.inputs.rows import InputRow, read_rows
 
 _NOT_DOCUMENTATION = re.compile(

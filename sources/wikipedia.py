@@ -51,7 +51,7 @@ def _article(row: InputRow, text: str, options: Options) -> Document | Rejected:
     blocks = [scraped.without_marks(block) for block in without_furniture(body, encyclopedia=True)]
     blocks = [part for block in blocks for part in _paragraphs(block)]
     if is_dump:
-        blocks = [block for block in blocks if not scraped.is_caption(block)]
+        blocks = scraped.without_notices(blocks)
     language = _language(row, options, blocks)
     # Page ids repeat from one language's edition to the next.
     own_id = f"{language}/{row.text('id') or f'{title}-{digest(text)[:8]}'}"

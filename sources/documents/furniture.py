@@ -33,7 +33,7 @@ def split_title(blocks: list[Block], known: str = "") -> tuple[str, list[Block]]
             is_title = (
                 _key(known) in _key(block.text)
                 if known
-                else sole or index == 0 and block.level == 1
+                else sole or (index == 0 and block.level == 1)
             )
             if is_title:
                 return known or block.text, blocks[index + 1 :]

@@ -1,16 +1,18 @@
 """Mending what scrapers leave in Wikipedia's text."""
 
 import re
+from itertools import dropwhile
 
 import regex
 
+from spansmith.pipeline.text.words import size
 from spansmith.sources.documents.blocks import Block
 
 # html2text wraps at a margin, even inside headings, links and table rows.
 _WRAP = re.compile(r"(?<=\S)\n(?=\S)(?![#>]|[*+-] |\d+\. |```|-{3})")
 _EDIT_LINK = re.compile(r"(?m)^(#+ .*?)\[\[.*action=edit.*$")
 _CITATION = re.compile(
-    r" ?\[(?:\d+|[a-z]|(?:note|nb|n|Anm\.|pozn\.|注|註|주) ?\d+|[a-z ]+ needed|[a-z ]+\?"
+    r" ?\[(?:\d+|[a-z]{1,2}|(?:note|nb|n|Anm\.|pozn\.|注|註|주) ?\d+|[a-z ]+ needed|[a-z ]+\?"
     r"|update|edit|dead link|要出典|來源請求|来源请求|출처 필요)\](?::\s?\d+(?:–\d+)?)?"
 )
 # A lost paragraph break, as in "81 others.No group".
@@ -19,6 +21,7 @@ _GLUED = regex.compile(
 )
 # A full stop that an extractor put after the last mark of a paragraph.
 _SECOND_STOP = re.compile(r"(?:(?<=[^.][.:!?])|(?<=[.!?][\"”]))\.(?: +|$)")
+_LEAD = 100  # characters, at least
 _SENTENCE_END = re.compile(r"[.!?:。！？：।؟]")
 
 
@@ -28,7 +31,7 @@ def is_page_dump(text: str) -> bool:
 
 def unwrap_page(text: str) -> str:
     text = _WRAP.sub(lambda found: "" if _after_hyphen(found) else " ", text)
-    runs = _EDIT_LINK.sub(r"\1", text).split("\n\n")
+    runs = re.split(r"\n *\n", _EDIT_LINK.sub(r"\1", text))
     return "\n\n".join(run for run in runs if not _is_broken_table(run))
 
 
@@ -45,9 +48,12 @@ def _after_hyphen(found: re.Match[str]) -> bool:
     return before.endswith("-") and before[0].isalnum()
 
 
-def is_caption(block: Block) -> bool:
-    """In a page dump, captions and notices are the paragraphs that end no sentence."""
-    return block.kind == "paragraph" and not _SENTENCE_END.search(block.text[-3:])
+def without_notices(blocks: list[Block]) -> list[Block]:
+    """Of a page dump: without what precedes its lead, and captions, which end no sentence."""
+    body = dropwhile(
+        lambda block: block.kind == "item" or size(block.text) < _LEAD and not block.level, blocks
+    )
+    return [one for one in body if one.kind != "paragraph" or _SENTENCE_END.search(one.text[-3:])]
 
 
 def without_marks(block: Block) -> Block:

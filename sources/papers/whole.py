@@ -125,7 +125,7 @@ def _questions(row: InputRow) -> dict[str, list[str]] | Rejected:
 
 
 def _texts(row: InputRow, *names: str) -> list[str]:
-    value = next((row.fields[name] for name in names if row.text(name)), [])
+    value: object = next((row.fields[name] for name in names if row.text(name)), [])
     return [tidy(as_text(part)) for part in (value if isinstance(value, list) else [value])]
 
 

@@ -222,7 +222,11 @@ def test_exporting_an_unjudged_dataset_says_what_to_do(cli, tmp_path):
     assert "critique: true" in ran.err
 
 
-FIX = '```python\ndef fire(self, heat):\n    if heat > self.limit:\n        raise ValueError("the heat is over the limit of this kiln")\n```'
+FIX = """```python
+def fire(self, heat):
+    if heat > self.limit:
+        raise ValueError("too hot (see the limit) to fire")
+```"""
 ISSUE = Gold(
     id="kiln-1",
     group="acme/kiln",
@@ -237,7 +241,7 @@ ISSUE = Gold(
 
 
 def test_an_issue_becomes_a_request_that_may_name_things_and_messages():
-    request = 'Above `self.limit`, make `fire(self, heat)` fail with "the heat is over the limit of this kiln".'
+    request = 'Above `self.limit`, `fire(self, heat)` fails: "too hot (see the limit) to fire".'
 
     gold, (asked,) = write(lambda _: {"request": request}, ISSUE, critique=True)
 
@@ -247,7 +251,7 @@ def test_an_issue_becomes_a_request_that_may_name_things_and_messages():
 
 
 @pytest.mark.parametrize(
-    "quote", ["if heat>self.limit:", "`heat > self.limit`", "raise ValueError('the heat is over')"]
+    "quote", ["if heat>self.limit:", "`heat > self.limit`", "raise ValueError('too hot')"]
 )
 def test_a_request_that_quotes_the_fix_is_rejected(quote):
     rejected, _ = write(lambda _: {"request": f"Guard the firing of the kiln with {quote}"}, ISSUE)

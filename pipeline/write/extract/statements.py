@@ -38,7 +38,7 @@ _THIS_WORK = re.compile(
     r"(?:In t|T)his (?:\w+ ){0,2}(?:library|package|module|project|plugin|tool|repository|paper)\b"
 )
 _CLOSED = re.compile(r"[.!。！।۔][\"'”’»“)」』）]*$")
-_PAIRS = ("()", "[]", "（）", "「」", "«»")
+_PAIRS = dict(zip("([（「«", ")]）」»", strict=True))
 _LENGTHS = range(25, 520)
 UNSPACED = ("zh", "ja")
 
@@ -69,7 +69,7 @@ def plain(text: str) -> str:
 
 def is_tidy(text: str) -> bool:
     prose = _CODE.sub("code", text)
-    is_balanced = all(prose.count(left) == prose.count(right) for left, right in _PAIRS)
+    is_balanced = all(prose.count(left) == prose.count(right) for left, right in _PAIRS.items())
     are_quotes_paired = len(re.findall('["“”„]', prose)) % 2 == 0
     return is_balanced and are_quotes_paired and "`" not in prose and not _NOISE.search(prose)
 
