@@ -24,7 +24,9 @@ _MARGIN = re.compile(r"^[ \t]*(?=[^\s#])", re.M)
 
 def broken_syntax(candidate: Candidate) -> Rejection | None:
     before, after = candidate.before, candidate.after
-    problem = _open_fence(before, after) or _broken_code(before, after) or _broken_row(before, after)
+    problem = (
+        _open_fence(before, after) or _broken_code(before, after) or _broken_row(before, after)
+    )
     return Rejection("broken_syntax", problem) if problem else None
 
 

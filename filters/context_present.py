@@ -23,7 +23,7 @@ _NOT_NAMES = {
 _NUMBERED = re.compile(r"(?i)(?:\[|\b(?:section|table|figure|chapter|appendix|step) |§ ?)$")
 _NO_MARKUP = str.maketrans("", "", "*`" + QUOTES)
 _ONE_QUOTE = str.maketrans("'", '"')
-_STOPS = ".!?:;。！？|"
+_STOPS = ".!?:;。！？：|"
 _WORD = re.compile(r"\w+")
 _MAX_SHORT_LINE = 3  # tokens
 _MIN_PHRASE, _MIN_UNSPACED_PHRASE = 4, 8  # words; characters
@@ -44,7 +44,9 @@ def restores_removed_lines(candidate: Candidate) -> bool:
         return False
     removed = {_squeezed(line) for line in facts.removed_lines}
     lines = [line for span in candidate.change.spans for line in _code_lines(candidate, *span)]
-    return bool(lines) and all(any(x.startswith(line) for x in removed) for line in map(_squeezed, lines))
+    return bool(lines) and all(
+        any(x.startswith(line) for x in removed) for line in map(_squeezed, lines)
+    )
 
 
 def _known_names(candidate: Candidate) -> list[str]:
@@ -69,9 +71,9 @@ def _names(run: tuple[Unit, ...], text: str) -> Iterator[tuple[str, bool]]:
         for unit in units:
             if unit.text[0].isdigit() and not any(char.isalpha() for char in unit.text):
                 # A number names something only as in "[2]" or "Section 2".
-                if head := _NUMBERED.search(text, max(unit.start - 10, 0), unit.start):
-                    if unit.kind == "prose":
-                        yield head[0] + unit.text + "]" * (head[0] == "["), False
+                head = _NUMBERED.search(text, max(unit.start - 10, 0), unit.start)
+                if head and unit.kind == "prose":
+                    yield head[0] + unit.text + "]" * (head[0] == "["), False
             elif unit.is_word and unit.text[-1] not in "\"'":
                 common = _NOT_NAMES.get(unit.kind, ())
                 if (unit.key if unit.kind == "prose" else unit.text) not in common:
@@ -102,9 +104,9 @@ def _supported_code(candidate: Candidate) -> str | None:
             continue
         lines = _code_lines(candidate, *span)
         missing = [line for line in lines if not _has_line(candidate.gold.context, line)]
-        if len(missing) < len(lines) and not any(map(_is_long, missing)):
-            if found := [line for line in lines if _is_long(line)]:
-                return found[0]
+        found = [line for line in lines if line not in missing and _is_long(line)]
+        if found and not any(map(_is_long, missing)):
+            return found[0]
     return None
 
 
@@ -121,7 +123,9 @@ def _has_line(context: str, line: str) -> bool:
     while at >= 0:
         end = context.find("\n", at)
         end = len(context) if end < 0 else end
-        head, found, tail = _squeezed(context[context.rfind("\n", 0, at) + 1 : end]).partition(wanted)
+        head, found, tail = _squeezed(context[context.rfind("\n", 0, at) + 1 : end]).partition(
+            wanted
+        )
         # A line number, a diff's mark or a prompt may come before it, and a comment after it.
         starts = not head.strip("0123456789+-|>$→") or head[-1] in ":;{`"
         if found and starts and (not tail or tail.startswith(("#", "//", "`", ";", "}"))):

@@ -11,7 +11,7 @@ from spansmith.pipeline.records import Rejection
 from spansmith.pipeline.text.tokens import is_unspaced
 
 _HUMP = re.compile(r"_|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
-_LETTER = r"[^\W\d\u2e80-\ud7ff]"  # East Asian text sets no space beside a Latin word
+_LETTER = r"[a-zà-ԯ]"  # not \w: East Asian text sets no space beside a word
 
 
 def leaky_hint(candidate: Candidate, limits: Limits) -> Rejection | None:

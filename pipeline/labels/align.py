@@ -1,11 +1,11 @@
 """Aligning two runs of units, so that the differences fall where a reader would put them."""
 
-from itertools import pairwise
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel, Levenshtein
 
-from spansmith.pipeline.labels.units import Window
+from spansmith.pipeline.labels.units import Unit, Window
 
 MERGE_DISTANCE = 3  # changes with at most this many tokens between them are one span
 
@@ -87,9 +87,7 @@ def _by_token(old: list[str], new: list[str], part: Hunk) -> list[Hunk]:
 
 def _by_line(old: Window, new: Window) -> list[Hunk]:
     """Lines and sentences are paired first, so a new one borrows no tokens from its neighbour."""
-    old_edges, new_edges = _edges(old), _edges(new)
-    old_lines = [tuple(old.keys[a:b]) for a, b in pairwise(old_edges)]
-    new_lines = [tuple(new.keys[a:b]) for a, b in pairwise(new_edges)]
+    old_edges, new_edges, old_lines, new_lines = old.edges, new.edges, old.lines, new.lines
     ids = {line: index for index, line in enumerate([*old_lines, *new_lines])}
     every = Hunk(range(len(old_lines)), range(len(new_lines)))
     gaps = _unmatched([ids[x] for x in old_lines], [ids[x] for x in new_lines], every, 1)
@@ -102,11 +100,6 @@ def _by_line(old: Window, new: Window) -> list[Hunk]:
             )
             hunks += _by_token(old.keys, new.keys, part)
     return hunks
-
-
-def _edges(window: Window) -> list[int]:
-    count = len(window.units)
-    return [0, *(i for i in range(1, count) if window.breaks[i]), count] if count else [0]
 
 
 def _pair_lines(old: list[tuple[str, ...]], new: list[tuple[str, ...]], gap: Hunk) -> list[Hunk]:
@@ -155,7 +148,8 @@ def _slide(
         first, last = window.units[start].start, window.units[stop - 1].end
         is_inside = bool(side and edited and edited[0] <= first and last <= edited[1])
         is_whole = window.breaks[start] and window.breaks[stop]
-        return is_whole, _is_balanced(keys[start : min(stop, start + 200)]), is_inside, shift
+        is_balanced = _is_balanced(keys[start : min(stop, start + 200)])
+        return is_whole, is_balanced and window.units[start].kind != "string", is_inside, shift
 
     shift = max(range(left, right + 1), key=merit) if left < right else 0
     return Hunk(*(range(part.start + shift, part.stop + shift) for part in hunk))
@@ -168,3 +162,12 @@ def _is_balanced(keys: list[str]) -> bool:
         if depth < 0:
             return False
     return depth == 0
+
+
+def unchanged(old: Window, new: Window, hunks: list[Hunk]) -> Iterator[tuple[Unit, Unit]]:
+    """The pairs of units outside the hunks."""
+    a = b = 0
+    for hunk in hunks:
+        yield from zip(old.units[a : hunk.old.start], new.units[b : hunk.new.start], strict=True)
+        a, b = hunk.old.stop, hunk.new.stop
+    yield from zip(old.units[a:], new.units[b:], strict=True)

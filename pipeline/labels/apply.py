@@ -159,7 +159,7 @@ def _ends_rename(
 
 
 def _draft(gold: Gold, edits: list[_Placed]) -> Draft:
-    parts, position = [], 0
+    parts, position = list[str](), 0
     for placed in sorted(edits, key=lambda placed: placed.start):
         parts += gold.answer[position : placed.start], placed.replacement
         position = placed.end

@@ -9,6 +9,8 @@ from spansmith.pipeline.llm.parse import json_objects
 from spansmith.pipeline.records import Edit, Rejection
 from spansmith.pipeline.taxonomy import UNSPECIFIED
 
+_THOUGHT_OR_OBJECT = re.compile(r'(?s)<think>.*?(?:</think>|\Z)|\{(?=\s*")')
+_LAST_WORD = re.compile(r"[-\w.\\]*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -20,8 +22,8 @@ class MalformedEdit(Edit):
 def parse_edits(text: str) -> list[Edit] | Rejection:
     """The edits of the last object outside <think> that has `edits` or `changes`."""
     # Some chat templates open the block themselves, so the reply only closes it.
-    thought, closed, rest = text.partition("</think>")
-    if closed and "<think>" not in thought and "{" in rest:
+    thought, closed, rest = text.partition("</think>\n")
+    if closed and "<think>" not in thought:
         text = rest
     if _is_cut_off(text):
         return Rejection("bad_reply", "the reply was cut off")
@@ -63,16 +65,16 @@ def _text(value: Any) -> str:
 
 def _is_cut_off(text: str) -> bool:
     """Whether an object runs into the end. What it holds, or a draft before it, is no answer."""
-    text = re.sub(r"(?s)<think>.*?(</think>|\Z)", "", text).rstrip("` \t\r\n")
+    text = text.rstrip("` \t\r\n")
     decoder = json.JSONDecoder(strict=False)
     position = 0
-    for opening in re.finditer(r'\{\s*"', text):
-        if opening.start() < position:
-            continue
+    while found := _THOUGHT_OR_OBJECT.search(text, position):
+        position = found.end()
         try:
-            position = decoder.raw_decode(text, opening.start())[1]
+            if found[0][0] == "{":
+                position = decoder.raw_decode(text, found.start())[1]
         except json.JSONDecodeError as error:
-            if error.msg.startswith("Unterminated") or re.fullmatch(r"\w*", text[error.pos :]):
+            if error.msg.startswith("Unterminated") or _LAST_WORD.fullmatch(text, error.pos):
                 return True
         except (ValueError, RecursionError):
             return True

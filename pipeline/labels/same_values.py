@@ -10,7 +10,12 @@ from spansmith.pipeline.records import Gold
 from spansmith.pipeline.text.values import Value, find_values
 from spansmith.pipeline.text.versions import name_before
 
-_ARTICLE = re.compile(r"(?i)\b(?:a (?=hundred|thousand|[mb]illion)|the (?=\d\d?(?:st|nd|rd|th) ))")
+# What may stand before a value as a part of its spelling.
+_LEAD = {
+    "number": re.compile(r"(?i)\ba (?=hundred|thousand|[mb]illion)"),
+    "date": re.compile(r"(?i)\bthe (?=\d\d?(?:st|nd|rd|th) )"),
+    "version": re.compile(r"(?i)\b(?:version v?|v)(?=\d)"),
+}
 _ORDINAL = re.compile(r"(?:st|nd|rd|th)\b")
 _CURRENCIES = {"$": "dollars?|usd", "€": "euros?|eur", "£": "pounds?|gbp"}
 _CURRENCY = "|".join(f"([{sign}]|\\b(?:{names})\\b)" for sign, names in _CURRENCIES.items())
@@ -80,10 +85,9 @@ def _mentions(window: Window, gold: Gold) -> list[_Mention]:
         readings = value.readings
         if value.kind == "version" or _is_named_version(value, text, gold.context):
             readings = frozenset({re.sub(r"(?:\.0)+$", "", value.text)})
-            start -= text[start - 1 : start] in ("v", "V")
-        for width in (2, 4):
-            if start >= width and (article := _ARTICLE.match(text, start - width)):
-                start = article.start() if article.end() == start else start
+        lead = _LEAD[value.kind].search(text, max(start - 9, 0), end + 1)
+        if lead and lead.end() == start:
+            start = lead.start()
         if ordinal := _ORDINAL.match(text, end):
             end = ordinal.end()
         bare.append(_Mention(start, end, text[start:end], readings, value.kind == "date"))
@@ -107,13 +111,15 @@ def _clock_times(text: str) -> list[_Mention]:
 
 
 def _is_named_version(value: Value, text: str, context: str) -> bool:
-    """A lower-case word is taken for a product when the context also puts such a number after it."""
+    """A lower-case word is a product if it is set as code, or the context gives it a version."""
     if not re.fullmatch(r"[1-9]\d?\.\d\d?", value.text):
         return False
     name = name_before(text, value.start, value.end)
-    if not name or len(name) < 3 or name not in context:
+    if not name or len(name) < 3:
         return False
-    return re.search(rf"{re.escape(name)}[ =@/v-]{{1,3}}\d+\.\d", context) is not None
+    if f"`{name}`" in text:
+        return True
+    return name in context and bool(re.search(rf"{re.escape(name)}[ =@/v-]{{1,3}}\d+\.\d", context))
 
 
 def _joined(window: Window, mentions: list[_Mention], keys: dict[str, str]) -> Window:

@@ -92,7 +92,7 @@ class Source:
     @cached_property
     def masked(self) -> str:
         """Comments are blanked, and each string is a run of underscores on one line."""
-        parts, position = [], 0
+        parts, position = list[str](), 0
         for start, end, kind in self.pieces:
             parts += self.plain[position:start], (" " if kind == "comment" else "_") * (end - start)
             position = end

@@ -17,7 +17,9 @@ def cut_mark(old: Window, new: Window, hunk: Hunk) -> Range | None:
         return new.units[at].start, new.units[at].end
     units, last = old.units, hunk.old.stop
     has_next = at < len(new.units) and last < len(units)
-    if has_next and (at == 0 or "\n" not in old.draft.text[units[last - 1].end : units[last].start]):
+    if has_next and (
+        at == 0 or "\n" not in old.draft.text[units[last - 1].end : units[last].start]
+    ):
         return new.units[at].start, new.units[at].end
     return (new.units[at - 1].start, new.units[at - 1].end) if at else None
 

@@ -73,6 +73,16 @@ class Window:
         closes = self.end == len(text) or text[self.end] == "\n"
         return [opens, *inner, closes]
 
+    @cached_property
+    def edges(self) -> list[int]:
+        count = len(self.units)
+        return [0, *(i for i in range(1, count) if self.breaks[i]), count] if count else [0]
+
+    @cached_property
+    def lines(self) -> list[tuple[str, ...]]:
+        """The keys of each line or sentence."""
+        return [tuple(self.keys[a:b]) for a, b in pairwise(self.edges)]
+
 
 def read_window(draft: Draft, start: int, end: int) -> Window:
     """Comments, docstrings, fence lines, emphasis and quotation marks give no units."""

@@ -147,7 +147,9 @@ def _listed(text: str, start: int, numeral: str, language: str | None) -> Iterat
     for part in numeral.split(","):
         end = start + len(part)
         readings = numeral_readings(part, language)
-        yield Value(start, end, part, "number", readings) if readings else _version(text, start, end)
+        yield (
+            Value(start, end, part, "number", readings) if readings else _version(text, start, end)
+        )
         start = end + 1
 
 

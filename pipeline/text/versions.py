@@ -23,6 +23,7 @@ maximum mean measures median min minimum needs paid pay pays ph precision price 
 rating ratio reaches recall returns rose rouge scale score scores size shows speed spent sum takes
 temperature threshold time timeout took total uses value weighs weight width usd eur gbp chf cad aud
 rs"""
+_VERBS = ("ed", "ing", "ly")
 VERSION_WORDS, PLAIN_WORDS = frozenset(_VERSION_WORDS.split()), frozenset(_PLAIN_WORDS.split())
 
 
@@ -34,7 +35,9 @@ def name_before(text: str, start: int, end: int) -> str | None:
     name = found[1].lower()
     if name in VERSION_WORDS or name.endswith("version"):
         return found[1]
-    is_plain = name in PLAIN_WORDS or name.endswith(("ed", "ing", "ly", "."))
+    before = text[max(found.start() - 2, 0) : found.start()]
+    is_proper = name != found[1] and before[:1].isalpha() and before.endswith(" ")
+    is_plain = name in PLAIN_WORDS or name[-1] == "." or (name.endswith(_VERBS) and not is_proper)
     return None if is_plain or ":" in found[2] or _UNIT_AFTER.match(text, end) else found[1]
 
 

@@ -14,7 +14,11 @@ def test_every_conformance_case_passes(shared, cli):
     for case, result in zip(cases, results, strict=True):
         expect = case["expect"]
         reasons = sorted(rejection["reason"] for rejection in result["rejected"])
-        assert (result["id"], result["ok"], reasons) == (case["id"], expect["ok"], expect["reasons"])
+        assert (result["id"], result["ok"], reasons) == (
+            case["id"],
+            expect["ok"],
+            expect["reasons"],
+        )
         if result["ok"]:
             labelled = covered((label["start"], label["end"]) for label in result["labels"])
             assert result["answer"] == expect["answer"], case["id"]
