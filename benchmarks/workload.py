@@ -39,7 +39,11 @@ def write_rows(path: Path, count: int) -> None:
     ]
     with path.open("w", encoding="utf-8") as rows:
         for number in range(count):
-            place, crates, year = rng.choice(_PLACES), rng.randint(1000, 4999), rng.randint(1950, 2020)
+            place, crates, year = (
+                rng.choice(_PLACES),
+                rng.randint(1000, 4999),
+                rng.randint(1950, 2020),
+            )
             fact = f"Depot {number} in {place} opened in {year} and holds {crates} crates."
             filler = " ".join(rng.choices(sentences, k=100))[: CONTEXT_BYTES - len(fact)]
             row = {

@@ -19,7 +19,6 @@ from spansmith.pipeline.cli.options import (
     Folder,
     Limit,
     ModelName,
-    Out,
 )
 from spansmith.pipeline.errors import SpansmithError
 
@@ -78,7 +77,9 @@ def estimate(
     for assumption in estimating.ASSUMPTIONS:
         typer.echo(assumption)
     if total.cost is None:
-        typer.echo("For a cost, give each model `price: {input: ..., output: ...}` a million tokens.")
+        typer.echo(
+            "For a cost, give each model `price: {input: ..., output: ...}` a million tokens."
+        )
 
 
 @app.command()
@@ -203,7 +204,9 @@ def _cost_table(lines: list["Line"]) -> Table:
 def _example(example: "Example") -> Text:
     """Spans are bracketed as well as coloured, so that they show in a file or a pipe."""
     gold, answer = example.gold, example.answer
-    text = Text.assemble((printable(gold.id), "bold"), " hallucinated" if example.spans else " clean")
+    text = Text.assemble(
+        (printable(gold.id), "bold"), " hallucinated" if example.spans else " clean"
+    )
     if gold.question:
         text.append(f"\nRequest: {_short(gold.question)}", "dim")
     text.append("\n")

@@ -7,10 +7,10 @@ code in the stages.
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from spansmith import prompts
 from spansmith.pipeline.llm.models import Model
@@ -19,6 +19,8 @@ from spansmith.pipeline.seeds import digest
 # "unanswered" comes only with `skip_unanswered`, and is never stored.
 Finish = Literal["stop", "cut_off", "refused", "overflow", "unanswered"]
 KEY_LENGTH = 32
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,17 @@ class Asker:
     roll: int = 0  # raised by --reroll
     scope: str = ""  # a source's name: its own models are keyed "<source>/<role>"
     used: dict[str, Call] = field(default_factory=dict)  # answered so far, by key
+    notes: dict[str, Any] = field(default_factory=dict)  # what `once` has worked out
+
+    def once(self, name: str, compute: Callable[[], T]) -> T:
+        """`compute()`, skipped when the task is run again. It may ask for replies itself.
+
+        The value must pickle and never be changed, and `compute` must change nothing outside it.
+        """
+        if name not in self.notes:
+            self.notes[name] = compute()
+        value: T = self.notes[name]
+        return value
 
     def has(self, role: str) -> bool:
         return self.serving(role) in self.models

@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping, Set
 from dataclasses import replace
 from email.utils import parsedate_to_datetime
+from urllib.parse import urlsplit
 
 import aiohttp
 import httpx2
@@ -19,14 +20,21 @@ from spansmith.pipeline.llm.responses import Failure, decode, read_response
 from spansmith.pipeline.llm.tokens import guess_prompt_tokens, guess_tokens, was_truncated
 
 LONGEST_BACKOFF = 10
+_TIMEOUT = httpx2.Timeout(None, connect=10)
+
+
+class _Client(openai.AsyncOpenAI):
+    def platform_headers(self) -> dict[str, str]:
+        """No server needs to know this machine's system, and each header costs CPU."""
+        return {}
 
 
 def open_client(model: Model, url: str) -> openai.AsyncOpenAI:
-    client = openai.AsyncOpenAI(
+    client = _Client(
         base_url=url,
         api_key=read_key(model, url) or "none",  # the SDK refuses an empty one
         max_retries=0,
-        timeout=httpx2.Timeout(None, connect=10),
+        timeout=_TIMEOUT,
         http_client=openai.DefaultAioHttpClient(
             limits=httpx2.Limits(max_connections=model.concurrency),
             follow_redirects=False,
@@ -49,6 +57,13 @@ class Endpoint:
         self._model = model
         self._key = read_key(model, url)
         self._client = open_client(model, url)
+        # The SDK's CPU bounds the request rate. A whole URL and explicit options spare it merging
+        # URLs and copying defaults; ready bytes spare it the typed transform.
+        parts = urlsplit(url)
+        self._route = parts._replace(path=f"{parts.path.rstrip('/')}/chat/completions").geturl()
+        self._options = openai.RequestOptions(
+            headers={}, params={}, max_retries=0, timeout=_TIMEOUT, security={"bearer_auth": True}
+        )
 
     async def send(self, request: Request, quirks: Set[str]) -> Reply:
         """One try. Raises `Failure`."""
@@ -76,9 +91,8 @@ class Endpoint:
         try:
             # The SDK's own timeout is per read, which a trickling reply outlives.
             async with asyncio.timeout(self._model.timeout):
-                # Ready bytes skip the typed transform, which costs more than the rest of the call.
                 response = await self._client.post(
-                    "/chat/completions", cast_to=httpx2.Response, content=content
+                    self._route, cast_to=httpx2.Response, content=content, options=self._options
                 )
         except openai.APIStatusError as error:
             response = error.response

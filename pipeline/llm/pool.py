@@ -25,7 +25,8 @@ _RETRIED = ("passing", "unreachable", "busy")
 _LONGEST_RETRY_AFTER = 900
 # A server that has not answered yet is more likely misnamed than restarting.
 _FIRST_PATIENCE = {"unreachable": 2, "passing": 30}
-_BACKOFF = tenacity.wait_random_exponential(0.1, LONGEST_BACKOFF, min=0.05)
+_FIRST_BACKOFF = 0.05
+_BACKOFF = tenacity.wait_random_exponential(0.2, LONGEST_BACKOFF, min=_FIRST_BACKOFF)
 _REMEDIES = {
     "credit": "The account has no credit: add some, or raise its spending limit.",
     "not_found": "Check the model's name, and its base_url, which usually ends in /v1.",
@@ -112,6 +113,12 @@ class Pool:
         return reply
 
     async def _retry(self, errand: _Errand) -> Reply:
+        try:
+            return await self._try(errand)  # setting up tenacity costs a tenth of a request's CPU
+        except Failure as failure:
+            if not self._may_pass(errand, failure):
+                raise
+        await asyncio.sleep(_FIRST_BACKOFF)
         retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception(
                 lambda error: isinstance(error, Failure) and self._may_pass(errand, error)

@@ -45,6 +45,8 @@ class _Job:
     ticket: Ticket
     replies: dict[str, Reply]
     indexed: frozenset[str]  # the keys that the store lists for it
+    used: dict[str, str] = field(default_factory=dict)  # over all its passes
+    notes: bytes = b""
     awaited: int = 0
 
 
@@ -93,7 +95,7 @@ class Driver:
             jobs += self._read(tasks, max(0, min(size - len(jobs), room)))
             if not jobs:
                 return
-            future = self.executor.submit([(job.task, job.replies) for job in jobs])
+            future = self.executor.submit([(job.task, job.replies, job.notes) for job in jobs])
             self._running[future] = jobs
             future.add_done_callback(self.events.put)
 
@@ -131,6 +133,8 @@ class Driver:
         to_send: list[tuple[Call, Ticket]] = []
         uses: dict[str, list[str]] = {}
         for job, outcome in zip(jobs, outcomes, strict=True):
+            job.used |= outcome.used
+            job.notes = outcome.notes
             lacking = [call for call in outcome.missing if not self._recall(job, call)]
             if outcome.missing and not lacking:
                 self._ready.append(job)
@@ -138,8 +142,8 @@ class Driver:
                 to_send += [(call, job.ticket) for call in lacking if self._await(job, call)]
             else:
                 self._finish(job, outcome, lacking)
-                if job.indexed != outcome.used.keys() and not (lacking and not outcome.used):
-                    uses[self._name(job.task)] = list(outcome.used)
+                if job.indexed != job.used.keys():
+                    uses[self._name(job.task)] = list(job.used)
         if to_send:
             self.send(to_send)
         if uses and self.store:
@@ -181,7 +185,7 @@ class Driver:
     def _finish(self, job: _Job, outcome: Outcome, lacking: list[Call]) -> None:
         self._open -= 1
         usage: dict[str, Usage] = {}
-        for key, stage in outcome.used.items():
+        for key, stage in job.used.items():
             usage.setdefault(stage, Usage()).add(job.replies[key])
         if lacking and self.on_pending:
             self.on_pending(Stalled(job.task, lacking, usage))

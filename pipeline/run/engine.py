@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from spansmith.pipeline.errors import ConfigError
 from spansmith.pipeline.llm.ask import Asker, Call
-from spansmith.pipeline.run.batch.export import BatchExport
 from spansmith.pipeline.llm.budget import Budget
 from spansmith.pipeline.llm.models import Model
 from spansmith.pipeline.llm.store import ReplyStore
 from spansmith.pipeline.llm.ticket import Ticket
+from spansmith.pipeline.run.batch.export import BatchExport
 from spansmith.pipeline.run.cluster import RayExecutor
 from spansmith.pipeline.run.driver import Driver, Event, Executor
 from spansmith.pipeline.run.local import LocalExecutor

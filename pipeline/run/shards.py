@@ -1,5 +1,6 @@
 """The unit of CPU work, which is the same in this process, a worker and a Ray node."""
 
+import pickle
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from spansmith.pipeline.llm.ask import Asker, Call, Pending, Reply
 from spansmith.pipeline.llm.models import Model
 from spansmith.pipeline.run.tasks import Task
 
-Shard = list[tuple[Task[Any], dict[str, Reply]]]
+Shard = list[tuple[Task[Any], dict[str, Reply], bytes]]  # with the notes of the last pass
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Outcome:
     result: Any
     missing: tuple[Call, ...]
     used: dict[str, str]  # the stage of each reply that it read, by key
+    notes: bytes  # pickled, since the driver only hands them back
     seconds: float
 
 
@@ -28,11 +30,11 @@ class Runner:
     models: Mapping[str, Model]
 
     def __call__(self, shard: Shard) -> list[Outcome]:
-        return [self._run(task, replies) for task, replies in shard]
+        return [self._run(*each) for each in shard]
 
-    def _run(self, task: Task[Any], replies: dict[str, Reply]) -> Outcome:
+    def _run(self, task: Task[Any], replies: dict[str, Reply], notes: bytes) -> Outcome:
         started = time.thread_time()
-        ask = Asker(self.models, replies, task.roll)
+        ask = Asker(self.models, replies, task.roll, notes=pickle.loads(notes) if notes else {})
         missing: tuple[Call, ...] = ()
         try:
             result = self.work(task.payload, ask)
@@ -42,4 +44,5 @@ class Runner:
             error.add_note(f"While working on {task.id}")
             raise
         used = {key: call.request.stage for key, call in ask.used.items()}
-        return Outcome(result, missing, used, time.thread_time() - started)
+        notes = pickle.dumps(ask.notes) if missing else b""
+        return Outcome(result, missing, used, notes, time.thread_time() - started)

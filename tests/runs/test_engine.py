@@ -157,3 +157,20 @@ def test_progress_is_plain_lines_without_a_terminal(tmp_path, caplog, monkeypatc
     assert " left" in caplog.text
     assert caplog.messages[-1].startswith("Working: 4/4, ")
     assert "75% kept, 400 tokens" in caplog.messages[-1]
+
+
+def test_once_skips_finished_work_on_a_replay_and_still_counts_its_tokens(tmp_path):
+    computed, done = [], []
+
+    def first_step(ask):
+        computed.append(ask_once("a", ask).text)
+        return computed[-1]
+
+    def work(text, ask):
+        return ask(Request("default", "second", "", ask.once("first", lambda: first_step(ask))))
+
+    with FakeServer(shout) as server:
+        setup = {"models": {"default": model_at(server)}, "cache": tmp_path}
+        run_tasks(work, [Task("a", "a")], done.append, options=RunOptions(), **setup)
+    assert computed == ["A"]
+    assert list(done[0].usage) == ["first", "second"]

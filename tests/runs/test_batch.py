@@ -1,0 +1,172 @@
+import json
+
+import pytest
+from aiohttp import web
+
+from spansmith.pipeline.llm.models import Model
+from spansmith.pipeline.run.batch import export
+from spansmith.pipeline.run.batch.export import WaitingForReplies, read_index
+from tests.fake_server import FakeServer, answer_batch, error
+from tests.runs.helpers import ask_twice, items, model_at, run, said, shout
+from tests.runs.project import STAGES, data_of, play, write_project
+
+OFFLINE = Model(name="org/m")
+
+
+def export_requests(folder, texts, model=OFFLINE, **options):
+    with pytest.raises(WaitingForReplies):
+        run(folder, model, texts, batch=True, **options)
+    return "".join(path.read_text() for path in sorted(folder.glob("batch/*.jsonl")))
+
+
+def prompts_in(requests):
+    return sorted(said(json.loads(line)["body"]) for line in requests.splitlines())
+
+
+@pytest.fixture
+def import_text(cli, tmp_path):
+    def import_text(text, folder=tmp_path):
+        (tmp_path / "results").write_text(text)
+        return cli("batch", "import", folder, tmp_path / "results")
+
+    return import_text
+
+
+def test_batch_files_alone_build_the_dataset_of_a_live_run(tmp_path, cli, import_text):
+    config, out, stages = write_project(tmp_path, 6, {}), tmp_path / "by-batch", set()
+    while (ran := cli("build", config, "--out", out, "--batch")).status == 3:
+        assert "spansmith batch import" in ran.err
+        stages |= {entry.stage for entry in read_index(out / "batch")}
+        for path in out.glob("batch/*.jsonl"):
+            assert import_text(answer_batch(play, path.read_text()), out).status == 0
+    with FakeServer(play) as server:
+        cli("build", config, "--out", tmp_path / "live", "--base-url", server.base_url)
+
+    assert ran.status == 0
+    assert stages == STAGES
+    assert data_of(out) == data_of(tmp_path / "live")
+    assert list(out.glob("batch/*")) == []
+
+
+def test_one_result_one_error_and_one_absent_are_all_accounted_for(tmp_path, import_text):
+    requests = export_requests(tmp_path, ["good", "bad", "lost"])
+    results = answer_batch(
+        lambda body: error(500, "oops") if said(body) == "bad" else shout(body),
+        "\n".join(line for line in requests.splitlines() if "lost" not in line),
+    )
+    ran = import_text(results + '{"custom_id": "to')
+
+    assert ran.out == "1 stored, 0 already stored, 1 failed, 1 absent, 1 unreadable lines\n"
+    assert "HTTP 500: oops" in ran.err
+    assert "results:3: not a JSON object" in ran.err
+    assert prompts_in(export_requests(tmp_path, ["good", "bad", "lost"])) == ["bad", "lost"]
+    assert import_text(results).out.startswith("0 stored, 1 already stored")
+
+
+def test_errors_in_the_shapes_of_vllm_and_of_an_expired_batch(tmp_path, import_text):
+    ids = [json.loads(line)["custom_id"] for line in export_requests(tmp_path, "abc").splitlines()]
+    empty = {"status_code": 400, "body": None}
+    lines = [
+        {"response": empty, "error": {"error": {"message": "maximum context length is 2048"}}},
+        {"response": empty, "error": "The model does not exist."},
+        {"response": None, "error": {"code": "batch_expired", "message": "Too late."}},
+    ]
+    ran = import_text(
+        "\n".join(json.dumps(line | {"custom_id": id}) for id, line in zip(ids, lines, strict=True))
+    )
+    assert ran.out.startswith("1 stored, 0 already stored, 2 failed, 0 absent")
+    assert run(tmp_path, OFFLINE, "a", batch=True)["a"].finish == "overflow"
+
+
+def test_the_next_export_leaves_out_a_refused_parameter(tmp_path, import_text):
+    refusal = error(400, "Unsupported parameter: 'max_tokens'")
+    import_text(answer_batch(lambda body: refusal, export_requests(tmp_path, ["a"])))
+    assert json.loads(export_requests(tmp_path, ["a"]))["body"]["max_completion_tokens"] == 2048
+
+
+def test_importing_the_requests_themselves_fails(tmp_path, import_text):
+    ran = import_text(export_requests(tmp_path, ["a"]))
+    assert ran.status == 1
+    assert "a request, not a result" in ran.err
+
+
+def test_files_are_split_and_only_our_stale_ones_removed(tmp_path, monkeypatch):
+    monkeypatch.setattr(export, "MOST_LINES", 2)
+    export_requests(tmp_path, items(3))
+    assert [entry.file for entry in read_index(tmp_path / "batch")] == [
+        "org-m-first-000.jsonl",
+        "org-m-first-000.jsonl",
+        "org-m-first-001.jsonl",
+    ]
+    (tmp_path / "batch" / "mine.jsonl").touch()
+    export_requests(tmp_path, items(1))
+    names = sorted(path.name for path in tmp_path.glob("batch/*"))
+    assert names == ["index.ndjson", "mine.jsonl", "org-m-first-000.jsonl"]
+
+
+def test_a_budget_limits_an_export(tmp_path):
+    assert len(prompts_in(export_requests(tmp_path, items(10), token_budget=5000))) == 3
+
+
+class BatchServer(FakeServer):
+    """Its batches end, in the state `ending`, once that is set."""
+
+    def __init__(self, script):
+        super().__init__(script)
+        self.uploads, self.ending = [], None
+        self.app.router.add_post("/v1/files", self.upload)
+        self.app.router.add_post("/v1/batches", self.create)
+        self.app.router.add_get("/v1/batches/{id}", self.retrieve)
+        self.app.router.add_get("/v1/files/{id}/content", self.download)
+
+    async def upload(self, request):
+        self.uploads.append((await request.post())["file"].file.read().decode())
+        return web.json_response({"id": str(len(self.uploads) - 1)})
+
+    async def create(self, request):
+        return web.json_response({"id": (await request.json())["input_file_id"]})
+
+    async def retrieve(self, request):
+        batch = {"status": self.ending or "in_progress"}
+        if self.ending == "failed":
+            batch["errors"] = {"data": [{"code": "model_not_found", "message": "No such model."}]}
+        elif self.ending:
+            batch["output_file_id"] = request.match_info["id"]
+        return web.json_response(batch)
+
+    async def download(self, request):
+        requests = self.uploads[int(request.match_info["id"])]
+        done = requests.splitlines()[0] if self.ending == "expired" else requests
+        return web.Response(text=answer_batch(self.script, done))
+
+
+def test_submit_and_poll_never_pay_twice(tmp_path, cli):
+    with BatchServer(shout) as server:
+        export_requests(tmp_path, "abc", model_at(server), work=ask_twice)
+        for _ in range(2):
+            assert cli("batch", "submit", tmp_path).status == 0
+        assert cli("batch", "poll", tmp_path).status == 3
+
+        server.ending = "expired"
+        assert (
+            "1 stored, 0 already stored, 0 failed, 2 absent" in cli("batch", "poll", tmp_path).out
+        )
+        server.ending = "completed"
+        export_requests(tmp_path, "abc", model_at(server), work=ask_twice)
+        cli("batch", "submit", tmp_path)
+        assert cli("batch", "poll", tmp_path, "--wait").status == 0
+
+    assert sorted(map(prompts_in, server.uploads)) == [["A!"], ["a", "b", "c"], ["b", "c"]]
+    assert run(tmp_path, model_at(server), "a", ask_twice) == {"a": "A!"}
+
+
+def test_a_failed_batch_and_a_server_without_the_api_say_why(tmp_path, cli):
+    export_requests(tmp_path, "a")
+    assert "Give --base-url" in cli("batch", "submit", tmp_path).err
+    with FakeServer(shout) as plain, BatchServer(shout) as server:
+        assert "Batch API" in cli("batch", "submit", tmp_path, "--base-url", plain.base_url).err
+        cli("batch", "submit", tmp_path, "--base-url", server.base_url)
+        server.ending = "failed"
+        ran = cli("batch", "poll", tmp_path)
+    assert ran.status == 1
+    assert "No such model." in ran.err
