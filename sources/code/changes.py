@@ -92,9 +92,9 @@ def _trivial(file: ChangedFile) -> str | None:
     added = [line for change in file.shown for line in _code(file.new, change.new)]
     if len(removed) == len(added) and all(map(_VERSION_LINE.fullmatch, removed + added)):
         return "version numbers"
-    # Comparing the words first spares nearly every patch the costly comparison.
-    words = [sorted(re.findall(r"\w+", " ".join(lines))) for lines in (removed, added)]
-    if words[0] == words[1] and _meaning(file.old) == _meaning(file.new):
+    # Comparing the characters first spares nearly every patch the costly comparison.
+    marks = [re.sub(r"""[\s"'(),;\\]""", "", "".join(lines)) for lines in (removed, added)]
+    if sorted(marks[0]) == sorted(marks[1]) and _meaning(file.old) == _meaning(file.new):
         return "formatting"
     return None
 

@@ -54,12 +54,12 @@ class Clones:
 
 def require_whole(path: Path) -> Path:
     """Git writes a clone's refs last, so one that was interrupted has none."""
+    cause = "it is not a folder"
     try:
-        if Repository(path).git.rev_list("--all", "--max-count=1"):
-            return path
-        cause = "it has no commits, as after an interrupted clone; delete it"
-    except (git.InvalidGitRepositoryError, git.NoSuchPathError):
-        cause = "it is not a git repository"
+        if path.is_dir():
+            if Repository(path).git.rev_list("--all", "--max-count=1"):
+                return path
+            cause = "it has no commits; if it is an interrupted clone, delete it"
     except git.GitCommandError as error:
         cause = last_words(error, path)
     raise Unusable("missing_repository", f"cannot read {path.name}: {cause}")
@@ -77,9 +77,11 @@ def import_stream(stream: Path, folder: Path) -> Path:
     """A repository from the text that `git fast-export` writes."""
 
     def make(partial: Path) -> None:
-        with stream.open("rb") as text, git.Repo.init(partial, bare=True) as repo:
-            repo.git.fast_import("--quiet", istream=text)
-            repo.git.symbolic_ref("HEAD", repo.git.for_each_ref("--count=1", "--format=%(refname)"))
+        git.Git().init("--bare", "--quiet", str(partial))
+        inside = Repository(partial).git
+        with stream.open("rb") as text:
+            inside.fast_import("--quiet", istream=text)
+        inside.symbolic_ref("HEAD", inside.for_each_ref("--count=1", "--format=%(refname)"))
 
     return _make_once(folder / f"{stream.stem}-{digest(stream.read_bytes())[:12]}", make)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from git import GitCommandError
+from git import GitCommandError, GitError
 from pydantic import Field, model_validator
 
 from spansmith.pipeline.errors import ConfigError, SpansmithError
@@ -49,9 +49,9 @@ class Options(CodeOptions):
     @model_validator(mode="before")
     @classmethod
     def _address_as_url(cls, keys: Any) -> Any:
-        if isinstance(keys, dict) and isinstance(path := keys.get("path"), str):
-            if _URL.match(path) and keys.get("url") is None:
-                return keys | {"path": None, "url": path}
+        path = keys.get("path") if isinstance(keys, dict) else None
+        if isinstance(path, str) and _URL.match(path) and keys.get("url") is None:
+            return keys | {"path": None, "url": path}
         return keys
 
     @model_validator(mode="after")
@@ -75,12 +75,13 @@ def read(options: Options, reading: Reading) -> Iterator[Gold | Rejected]:
 
 def _instances(options: Options, reading: Reading) -> Iterator[Instance | Rejected]:
     try:
-        path = _locate(options, reading.cache)
+        path = locate_clone(options, reading.cache)
     except Unusable as failure:
         error = SpansmithError if options.url else ConfigError
         raise error(f"Source `{reading.name}`: {failure.detail}.") from None
     with closing(Repository(path)) as repository:
-        repo = options.repo_name or _name(options, repository)
+        own_name = repository_name(options.path) if options.path else _name_in(options.url or "")
+        repo = options.repo_name or own_name
         reverted: set[str] = set()
         for commit in _log(repository, options.revision or "HEAD"):
             id, request = commit.sha[:12], clean_message(commit.message)
@@ -101,7 +102,7 @@ def _instances(options: Options, reading: Reading) -> Iterator[Instance | Reject
             reverted.update(_REVERTED.findall(commit.message))
 
 
-def _locate(options: Options, cache: Path) -> Path:
+def locate_clone(options: Options, cache: Path) -> Path:
     if options.url:
         name = _name_in(options.url).replace("/", "__")
         # In the cache, two hosts' repositories of one name must not meet.
@@ -113,14 +114,13 @@ def _locate(options: Options, cache: Path) -> Path:
     return require_whole(options.path.resolve())
 
 
-def _name(options: Options, repository: Repository) -> str:
-    if options.path is None:
-        return _name_in(options.url or "")
-    with suppress(GitCommandError):
-        origin = repository.git.config("--get", "remote.origin.url")
+def repository_name(path: Path) -> str:
+    """A clone's owner/name, from the address of its origin or else from its folder."""
+    with suppress(GitError):
+        origin = Repository(path).git.config("--local", "--get", "remote.origin.url")
         if _URL.match(origin) and not origin.startswith("file:"):
             return _name_in(origin)
-    path = options.path.resolve()
+    path = path.resolve()
     folder = (path.parent if path.name == ".git" else path).name
     return folder.removesuffix(".git").removesuffix(STREAM_SUFFIX).replace("__", "/", 1)
 

@@ -12,7 +12,7 @@ _PAPER_MIX: dict[Rendering, float] = {"function": 0.45, "hunk": 0.27, "replace":
 
 class CodeOptions(SourceOptions):
     repos: ConfigPath | None = None
-    """A folder of clones named owner__name, which gets the missing ones; by default in the cache."""
+    """A folder of clones named owner__name, which gets the missing ones. Default: the cache."""
     renderings: dict[Rendering, NonNegativeFloat] = Field(default_factory=_PAPER_MIX.copy)
     """The weight of each way to write a patch as an answer. One left out is never used."""
     max_context_chars: PositiveInt = 28_000

@@ -4,7 +4,8 @@ import codecs
 import re
 from dataclasses import dataclass
 
-from unidiff import Hunk, PatchedFile, PatchSet, UnidiffParseError
+from unidiff.errors import UnidiffParseError
+from unidiff.patch import Hunk, PatchedFile, PatchSet
 
 from spansmith.sources.code.errors import Unusable
 from spansmith.sources.code.parsing.syntax import Lines

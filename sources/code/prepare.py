@@ -1,6 +1,9 @@
 """From one patch and its repository to a gold example."""
 
+import gc
 from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -63,6 +66,7 @@ class Preparer:
         self._clones: OrderedDict[Path, Repository] = OrderedDict()
 
     def close(self) -> None:
+        self._skims.close()
         while self._clones:
             self._clones.popitem()[1].close()
 
@@ -70,7 +74,8 @@ class Preparer:
         if isinstance(instance, Rejected):
             return instance
         try:
-            return self._prepare(instance)
+            with _collector_paused():
+                return self._prepare(instance)
         except Unusable as failure:
             reason, detail = failure.reason, failure.detail
         except git.GitCommandError as error:
@@ -151,6 +156,18 @@ class Preparer:
             detail = f"the shortest answer has {min(sizes):,} characters; raise `max_answer_chars`"
             raise Unusable("too_long", detail)
         raise Unusable("no_rendering", "none of the config's `renderings` can show this patch")
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Outlines are many small objects that live on. Searching them for garbage took a tenth."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _diff(repository: Repository, instance: Instance) -> str:

@@ -1,6 +1,5 @@
 """The three ways to write a patch as an answer."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -131,14 +130,13 @@ def _anchored(file: ChangedFile, old: Source, change: Change) -> Lines:
 
 
 def _line_or_string(source: Source, row: int) -> Lines:
-    """One line, or all of the statement, string or comment that it is a part of if that is short."""
+    """A line's statement if that is short; else the line, with any string that runs through it."""
     line = (row, row + 1)
-    whole = cover([line, fragment(source, line, 0)])
-    inside: Callable[[Lines], bool] = lambda span: span[0] <= row < span[1]  # noqa: E731
-    strings = [
-        s for root in source.roots(line) for s in source.layout(root).unbreakable if inside(s)
-    ]
-    return whole if whole[1] - whole[0] <= 5 else cover([line, *strings])
+    statement = cover([line, fragment(source, line, 0)])
+    if statement[1] - statement[0] <= 5:
+        return statement
+    strings = (span for root in source.roots(line) for span in source.layout(root).unbreakable)
+    return cover([line, *(span for span in strings if span[0] <= row < span[1])])
 
 
 def _say(answer: Answer, sentence: str) -> None:

@@ -41,11 +41,12 @@ class Repository:
     """One clone. Not for use by several threads: they would read each other's replies."""
 
     def __init__(self, path: Path) -> None:
-        self._repo = git.Repo(path, expand_vars=False)
-        self.git = self._repo.git
-        self.git.update_environment(**GIT_ENVIRONMENT, GIT_NO_REPLACE_OBJECTS="1")
+        self.git = git.Git(path.resolve())
+        # Without the ceiling, a plain folder would pass for the repository around it.
+        ceiling = str(path.resolve().parent)
+        self.git.update_environment(**GIT_ENVIRONMENT, GIT_CEILING_DIRECTORIES=ceiling)
         self._tree = lru_cache(maxsize=8192)(self._read_tree)
-        self.source = lru_cache(maxsize=512)(self._read_source)
+        self.source = lru_cache(maxsize=256)(self._read_source)
 
     def close(self) -> None:
         self.git.clear_cache()
@@ -95,9 +96,8 @@ class Repository:
 
     @cached_property
     def _is_partial(self) -> bool:
-        return bool(
-            self._repo.config_reader("repository").get_value('remote "origin"', "promisor", False)
-        )
+        said = self.git.config("--bool", "remote.origin.promisor", with_exceptions=False)
+        return bool(said == "true")
 
     def _fetch_blobs(self, commit: str) -> None:
         """Left alone, a blobless clone would fetch each file with a request of its own."""

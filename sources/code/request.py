@@ -23,7 +23,7 @@ _NOISE = re.compile(
 _HEADING = re.compile(r"#{1,6}[ \t]+(\S.*)|\*\*([^*]+)\*\*:?\s*")
 _SETUP = re.compile(
     r"(?i)\W*(your |my |test )?(environment|system( info\w*| details)?|(\w+ )?versions?( info\w*)?"
-    r"|information|platform|checklist|mvce confirmation|output of .*(version|pip).*|pip (list|freeze)"
+    r"|platform|checklist|mvce confirmation|output of .*(version|pip).*|pip (list|freeze)"
     r"|(what|which) (version|os|operating system).*|installed versions)\W*"
 )
 _PYTHON_TRACE = re.compile(
@@ -33,7 +33,8 @@ _PYTHON_TRACE = re.compile(
 )
 _LOG_LINE = (
     r"[ \t]*(?:at [\w$.<>/ ]+\(?.*:\d+.*|\[?\d{4}-\d\d-\d\d[ T]\d\d:.*"
-    r"|\[?(?:DEBUG|INFO|TRACE|WARN(?:ING)?)\b.*|[\w.-]+(?::[ ]*|[ ]+|==)(?:v?\d+\.\d[\w.+-]*|None)[ ]*)\n"
+    r"|\[?(?:DEBUG|INFO|TRACE|WARN(?:ING)?)\b.*"
+    r"|[\w.-]+(?::[ ]*|[ ]+|==)(?:v?\d+\.\d[\w.+-]*|None)[ ]*)\n"
 )
 _LOG = re.compile(rf"(?m)^({_LOG_LINE})(?:{_LOG_LINE}){{4,}}")
 _DIFF = re.compile(r"(?m)^(?:diff --git |@@ -\d+(?:,\d+)? \+\d+)")

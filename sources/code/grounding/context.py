@@ -18,7 +18,7 @@ from spansmith.sources.code.parsing.syntax import Lines
 _MOST_OVERLOADS = 3
 _LONGEST_BODY = 3000  # characters; of a longer definition, the signature says enough
 _LONGEST_SIDE_BODY = 800  # for one that only unchanged lines use
-_LONGEST_OUTLINE = 2500
+_LONGEST_OUTLINE = 4000
 _LONGEST_LIBRARY_OUTLINE = 800
 _COMMON_KNOWLEDGE = ("builtins.pyi", "typing.pyi", "typing_extensions.pyi")
 _OUTLINES = "Outlines (the names that each class or module defines):"
@@ -45,6 +45,7 @@ def build_context(
     builder.add_libraries(context7)
     builder.add_bodies(changed=True)
     builder.add_outlines()
+    builder.add_alternatives()
     builder.add_surroundings()
     builder.add_bodies(changed=False)
     text = builder.excerpts.text([file.old for file in files if file.old])
@@ -153,6 +154,29 @@ class _Builder:
         for size, source, definition in sorted(sized, key=lambda entry: entry[0]):
             if self.excerpts.left - size >= floor:
                 self.excerpts.add(source, whole(definition))
+
+    def add_alternatives(self) -> None:
+        """Show, in the same form, a neighbour of each definition that changed lines use.
+
+        Otherwise a definition that the answer does not use would betray an edited answer.
+        """
+        used = {place for _, places in self._needs for place in places}
+        homes = (place for r, places in self._needs if r.changed for place in places[:1])
+        floor = self.excerpts.left // 2
+        for source, definition in dict.fromkeys(homes):
+            siblings = [
+                found[0]
+                for found in (definition.parent or source).members.values()
+                if found[0].kind == definition.kind and (source, found[0]) not in used
+            ]
+            if siblings and self.excerpts.has(source, definition.head[0]):
+                other = min(siblings, key=lambda d: abs(d.head[0] - definition.head[0]))
+                size = _size(source, other.lines)
+                in_full = self.excerpts.has(source, definition.lines[1] - 1) and not source.library
+                if in_full and size <= min(_LONGEST_BODY, self.excerpts.left - floor):
+                    self.excerpts.add(source, whole(other))
+                else:
+                    self.excerpts.add(source, signature(other))
 
     def add_outlines(self) -> None:
         owners = [

@@ -9,6 +9,7 @@ from spansmith.sources.code.parsing.outline import STAR
 from spansmith.sources.code.parsing.source import Source
 from spansmith.sources.code.renderings import Answer
 
+_LONGEST_KEY = 200  # characters of an expression
 _JAVA_OBJECT = frozenset(
     [
         "class",
@@ -37,9 +38,9 @@ def code_facts(
     members: dict[str, list[Names | None]] = {}
     keywords: dict[str, list[Names | None]] = {}
     for reference in references.found:
-        if reference.use.receiver:
+        if 0 < len(reference.use.receiver) <= _LONGEST_KEY:
             members.setdefault(reference.use.receiver, []).append(reader.members(reference))
-        if reference.use.callee:
+        if 0 < len(reference.use.callee) <= _LONGEST_KEY:
             keywords.setdefault(reference.use.callee, []).append(reader.keywords(reference))
     for file, piece in answer.pieces:  # an edit may use `self` where the answer does not
         own = resolver.enclosing_class(file.source, piece.new[1] - 1)
@@ -156,14 +157,15 @@ class _Reader:
 
     def keywords(self, reference: Reference) -> Names | None:
         target = reference.target
-        if not isinstance(target, Symbol) or target.source.language.name != "python":
+        if not isinstance(target, Symbol) or reference.by_name:
             return None
-        callees, certain = (
-            [target],
-            not reference.guessed and (reference.owner is not None or not reference.use.receiver),
-        )
+        if target.source.language.name != "python":
+            return None
+        callees, certain = [target], True
         if target.definitions[0].kind == "class":
             callees = constructors(target, self._resolver)
+            # Beside a class's own `__init__`, the `__new__` of a built-in base decides nothing.
+            callees = [c for c in callees if c.source.path != "builtins.pyi"] or callees
             certain &= self._resolver.ancestry(target).complete
             certain &= not target.source.detail(target.definitions[0]).open
         functions = [callee.source.detail(d) for callee in callees for d in callee.definitions]

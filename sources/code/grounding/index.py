@@ -5,11 +5,13 @@ each commit is far too slow. So each blob is skimmed once for candidate names, w
 by blob hash, in memory and on disk. Only the few candidate files are then parsed.
 """
 
+import json
 import re
 import sqlite3
 import zlib
 from array import array
-from contextlib import closing, suppress
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -34,51 +36,59 @@ _WORD = re.compile(rb"[\w$]+")
 def skim(data: bytes, language: str) -> bytes:
     """The hashes of the names that a file may define. Outside Python, that is every word."""
     if language == "python":
-        data = b" ".join(map(b"".join, _PYTHON.findall(b"\n" + data)))
-    return array("I", map(zlib.crc32, sorted(set(_WORD.findall(data))))).tobytes()
+        hashes = set().union(*map(_python_hashes, data.split(b"\n\n\n")))
+    else:
+        hashes = set(map(zlib.crc32, set(_WORD.findall(data))))
+    return array("I", hashes).tobytes()
+
+
+@lru_cache(maxsize=16384)
+def _python_hashes(part: bytes) -> tuple[int, ...]:
+    """Of about one class or function. Most of them are the same in every version of their file."""
+    names = b" ".join(map(b"".join, _PYTHON.findall(b"\n" + part)))
+    return tuple(map(zlib.crc32, _WORD.findall(names)))
 
 
 class SkimCache:
+    """The file only saves time, so the work goes on if it is locked, damaged or read-only."""
+
     def __init__(self, folder: Path) -> None:
-        self._path = folder / f"code-names-v{FORMAT_VERSION}.sqlite"
         self._known: dict[str, bytes] = {}
+        self._database: sqlite3.Connection | None = None
+        with suppress(sqlite3.Error, OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            path = folder / f"code-names-v{FORMAT_VERSION}.sqlite"
+            self._database = sqlite3.connect(path, timeout=2, check_same_thread=False)
+            self._database.executescript(
+                "PRAGMA synchronous = OFF; PRAGMA journal_mode = TRUNCATE;"
+                "CREATE TABLE IF NOT EXISTS names (blob TEXT PRIMARY KEY, hashes BLOB)"
+            )
+
+    def close(self) -> None:
+        if self._database:
+            self._database.close()
 
     def hashes(self, base: Snapshot, paths: list[str], language: str) -> list[bytes]:
         if len(self._known) > _MOST_IN_MEMORY:
             self._known.clear()
-        blobs = [base.files[path] for path in paths]
-        if new := [blob for blob in blobs if blob not in self._known]:
-            self._load(new)
-            fresh = {}
-            for blob in new:
-                if blob not in self._known and (data := base.repository.read(blob)) is not None:
-                    fresh[blob] = skim(data, language) if len(data) <= LARGEST_SOURCE else b""
-            self._known |= fresh
-            self._store(fresh)
-        return [self._known.get(blob, b"") for blob in blobs]
+        keys = [language + base.files[path] for path in paths]
+        new = {key: path for key, path in zip(keys, paths, strict=True) if key not in self._known}
+        self._load(list(new))
+        fresh = {}
+        for key, path in new.items():
+            if key not in self._known and (data := base.read(path)) is not None:
+                fresh[key] = skim(data, language) if len(data) <= LARGEST_SOURCE else b""
+        self._known |= fresh
+        if fresh and self._database:
+            with suppress(sqlite3.Error), self._database as database:
+                database.executemany("INSERT OR IGNORE INTO names VALUES (?, ?)", fresh.items())
+        return [self._known.get(key, b"") for key in keys]
 
-    # The file only saves time, so the work goes on if it is locked, damaged or cannot be written.
-
-    def _connect(self) -> sqlite3.Connection:
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        return sqlite3.connect(self._path, timeout=2)
-
-    def _load(self, blobs: list[str]) -> None:
-        with suppress(sqlite3.Error, OSError), closing(self._connect()) as database:
-            for start in range(0, len(blobs), 500):
-                wanted = blobs[start : start + 500]
-                query = f"SELECT * FROM names WHERE blob IN ({','.join('?' * len(wanted))})"
-                self._known.update(database.execute(query, wanted))
-
-    def _store(self, fresh: dict[str, bytes]) -> None:
-        if not fresh:
-            return
-        with suppress(sqlite3.Error, OSError), closing(self._connect()) as database, database:
-            database.execute("PRAGMA synchronous = OFF")
-            database.execute(
-                "CREATE TABLE IF NOT EXISTS names (blob TEXT PRIMARY KEY, hashes BLOB)"
-            )
-            database.executemany("INSERT OR IGNORE INTO names VALUES (?, ?)", fresh.items())
+    def _load(self, keys: list[str]) -> None:
+        if keys and self._database:
+            query = "SELECT * FROM names WHERE blob IN (SELECT value FROM json_each(?))"
+            with suppress(sqlite3.Error):
+                self._known.update(self._database.execute(query, [json.dumps(keys)]))
 
 
 class NameIndex:

@@ -132,10 +132,10 @@ class Modules:
         if not library and posixpath.join(here, "__init__.py") not in self._paths:
             roots.insert(0, here)  # a script's own folder is on its path
         for root in roots:
-            if found := self._python_at(posixpath.join(root, path), None):
-                # A bare folder that shares a library's name, such as `docker/`, is no package.
-                if found.paths or not self.libraries.providing(top):
-                    return found
+            found = self._python_at(posixpath.join(root, path), None)
+            # A bare folder that shares a library's name, such as `docker/`, is no package.
+            if found and (found.paths or not self.libraries.providing(top)):
+                return found
         providers = [] if self.is_own(top) else self.libraries.providing(top)
         return next(filter(None, (self._python_at(path, other) for other in providers)), None)
 

@@ -25,7 +25,8 @@ class Reference:
     target: Target | None
     owner: Target | None = None  # what it is a member of, where that is known
     trail: tuple[tuple[Source, Lines], ...] = ()  # imports that rename it or bring it from outside
-    guessed: bool = False  # found by its name alone, among several definitions
+    by_name: bool = False  # found by its name alone
+    guessed: bool = False  # and that among several definitions
 
     @property
     def name(self) -> str:
@@ -46,12 +47,12 @@ def find_references(answer: Answer, resolver: Resolver, index: NameIndex) -> Ref
         for root in source.roots(piece.new):
             uses, local = Uses(root, source.language.name), source.local_imports(root)
             references.local_names |= uses.local_names() | {found.bound for found in local}
-            seen = set()
-            for use in uses.on(rows):
-                key = use.chain, use.receiver, use.callee, _is_changed(file, use.line)
-                if key not in seen or source.language.name != "python":
-                    seen.add(key)
-                    references.found.append(_follow(use, file, local, resolver, by_name))
+            distinct = {
+                (use.chain, use.receiver, use.callee, _is_changed(file, use.line), source.around(use.line)): use
+                for use in uses.on(rows)
+            }
+            for use in distinct.values():
+                references.found.append(_follow(use, file, local, resolver, by_name))
             for found in local or (source.imports() if source.language.name != "python" else ()):
                 if found.lines[0] in rows and found.name and found.bound != STAR:
                     references.found.append(_imported(found, file, resolver))
@@ -75,9 +76,11 @@ def _follow(
         target = resolver.member(owner, use.chain[-1], source) if owner else None
     trail, guessed = tuple(resolver.take_trail()), False
     from_library = isinstance(owner, Module) and owner.library
-    if target is None and not from_library and use.chain[-1] not in SELF_NAMES:
+    unresolved = target is None and not from_library and use.chain[-1] not in SELF_NAMES
+    if unresolved:
         target, guessed = by_name.find(use, source)
-    return Reference(use, source, _is_changed(file, use.line), target, owner, trail, guessed)
+    changed = _is_changed(file, use.line)
+    return Reference(use, source, changed, target, owner, trail, unresolved, guessed)
 
 
 def _imported(found: Import, file: ChangedFile, resolver: Resolver) -> Reference:

@@ -14,6 +14,7 @@ Place = tuple[Source, Definition]
 
 _DEEPEST = 12  # aliases and return types followed for one name
 _EMPTY_BASES = ("Generic", "Protocol", "ABC", "object")
+_ANYTHING = ("Any", "object", "type", "Hashable", "Callable")  # say nothing of an object's members
 
 
 @dataclass(frozen=True)
@@ -74,9 +75,8 @@ class Resolver:
     def _first(
         self, name: str, source: Source, line: int, imports: Sequence[Import]
     ) -> Target | None:
-        if name in SELF_NAMES or name == "super":
-            if own := self.enclosing_class(source, line):
-                return replace(own, instance=name not in ("cls", "Self"), inherited=name == "super")
+        if (name in SELF_NAMES or name == "super") and (own := self.enclosing_class(source, line)):
+            return replace(own, instance=name not in ("cls", "Self"), inherited=name == "super")
         if name in ("crate", "super") and source.language.imports == "crate":
             return self.modules.find(name, source)
         for found in imports:
@@ -127,9 +127,9 @@ class Resolver:
             return readable[0]
         if named:
             return named[0]
-        if source.language.folder_is_package:
-            if found := self._in_package(self.modules.package(source), name):
-                return found
+        shared = source.language.folder_is_package
+        if shared and (sibling := self._in_package(self.modules.package(source), name)):
+            return sibling
         for star in reversed(imports):
             origin = self.follow(star, source)
             if isinstance(origin, Module):
@@ -239,9 +239,11 @@ class Resolver:
                 return None
             return self._result(callee.source, callee.definitions)
         target = self.value_of(callee)
-        if isinstance(target, Symbol) and (target.inherited or not target.instance):
-            return replace(target, instance=True)
-        return None
+        if not isinstance(target, Symbol) or (target.instance and not target.inherited):
+            return None
+        if target.source.library and target.definitions[0].name in _ANYTHING:
+            return None
+        return replace(target, instance=True)
 
     def _result(self, source: Source, definitions: tuple[Definition, ...]) -> Target | None:
         value, *others = {source.detail(definition).value for definition in definitions[:8]}

@@ -1,7 +1,7 @@
 """The definitions and imports of a file, read from its syntax tree."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from tree_sitter import Node
@@ -73,7 +73,7 @@ def walk(members: Members) -> Iterator[Definition]:
                 yield from walk(definition.members)
 
 
-def read_outline(root: Node, language: str, lines: list[str]) -> Outline:
+def read_outline(root: Node, language: str, lines: Sequence[str]) -> Outline:
     outline = Outline()
     found: dict[int, tuple[Node, Definition]] = {}  # by the node of the name
     import_nodes = set()
@@ -91,7 +91,7 @@ def read_outline(root: Node, language: str, lines: list[str]) -> Outline:
     return outline
 
 
-def _definition(name: str, kind: str, span: Lines, lines: list[str]) -> Definition:
+def _definition(name: str, kind: str, span: Lines, lines: Sequence[str]) -> Definition:
     start, end = span
     while start > 0 and lines[start - 1].lstrip().startswith(_PREAMBLE):
         start -= 1
@@ -138,9 +138,9 @@ def _imports(match: Match) -> Iterator[Import]:
     text = {capture: text_of(nodes[0]) for capture, nodes in match.items() if capture != "import"}
     if "paths" in text:
         for path, alias in _expand(text["paths"]):
-            *module, last = path[:-1] if path[-1] == "self" and len(path) > 1 else path
-            name = last if module and last != STAR else None
-            yield Import(alias or last, "::".join(module) or last, name, lines)
+            *parents, last = path[:-1] if path[-1] == "self" and len(path) > 1 else path
+            name = last if parents and last != STAR else None
+            yield Import(alias or last, "::".join(parents) or last, name, lines)
     elif "package" in text:  # `import a.b` gives the name `a`
         top = text["package"].split(".")[0]
         yield Import(top, top, None, lines)

@@ -24,7 +24,7 @@ from spansmith.sources.code.parsing.syntax import Lines
 
 # `obj` is the usual name for the instance in `__new__`.
 _ASSIGNED = re.compile(
-    r"\n[ \t]++((?:\(?[\w.]++\)?(?:, *| *= *(?=[\w.]+ *=)))*+(?:[\w.]++\)?)?) *[:=](?!=)"
+    r"[ \t]++((?:\(?[\w.]++\)?(?:, *| *= *(?=[\w.]+ *=)))*+(?:[\w.]++\)?)?) *[:=](?!=)"
 )
 _ATTRIBUTE = re.compile(r"\b(?:self|cls|obj)\.(\w+)(?![\w.])")
 _DYNAMIC_CLASS = re.compile(r"setattr\(|__setattr__\(|__dict__(?:\.update|\[)|vars\(self\)")
@@ -97,12 +97,12 @@ class PythonSource(Source):
 
     def _attributes(self, definition: Definition) -> list[tuple[str, int]]:
         found = []
-        for row in range(*definition.lines):
-            line = self.lines[row]
+        start, end = definition.lines
+        for row, line in enumerate(self.lines[start:end], start):
             if (
                 "." in line
                 and ("=" in line or ":" in line)
-                and (targets := _ASSIGNED.match("\n" + line))
+                and (targets := _ASSIGNED.match(line))
             ):
                 found += [(name, row) for name in _ATTRIBUTE.findall(targets[1])]
         for slots in definition.members.get("__slots__", ()):
@@ -137,8 +137,10 @@ class PythonSource(Source):
         if definition is None:
             return "__getattr__" in self.members or any(m in self.text for m in _DYNAMIC_MODULE)
         hooks = {"__getattr__", "__getattribute__"} & definition.members.keys()
+        if self.library and self.path == "builtins.pyi":
+            return definition.name == "type"  # the members of a metaclass's instances are anyone's
         return (
-            (bool(hooks) and not (self.library and self.path == "builtins.pyi"))
+            bool(hooks)
             or self.detail(definition).open
             or f"setattr({definition.name}" in self.text
             or bool(_DYNAMIC_CLASS.search("\n".join(self.lines[slice(*definition.lines)])))

@@ -34,13 +34,23 @@ _START = re.compile(
     r"|(?P<imports>import|from)\b|(?P<assigned>\w+)\s*(?::|=(?!=)(?!\s*\w+\s*=(?!=)))"
     r"|(?P<targets>[\w\s,*()\[\]]+=(?!=))"
 )
+_NEXT_DEFINITION = re.compile(rf"\n{_BLANK_LINES}[ \t]*+(?:def |class |async def |@\w|\Z)")
 
 
 @cache
-def _body(indent: int) -> re.Pattern[str]:
-    """The lines after a header that are indented further than it."""
-    line = rf"\n{_BLANK_LINES}[ \t]{{{indent + 1},}}+{_LOGICAL_LINE}"
-    return re.compile(f"(?:{line})*+", re.DOTALL)
+def _indented(indent: int, line: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:\n{_BLANK_LINES}[ \t]{{{indent + 1},}}+{line})*+", re.DOTALL)
+
+
+def _body_end(text: str, start: int, indent: int) -> int:
+    """Where the lines end that are indented further than the header which ends at `start`."""
+    # Indentation alone is quick, and right if a definition follows and no string is left open.
+    body = _indented(indent, r"[^\n]++").match(text, start)
+    assert body is not None
+    unclosed = body[0].count('"""') % 2 or body[0].count("'''") % 2
+    if unclosed or not _NEXT_DEFINITION.match(text, body.end()):
+        body = _indented(indent, _LOGICAL_LINE).match(text, start)
+    return body.end() if body else start
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,9 +88,9 @@ def split_statements(text: str) -> Statements:
             decorated = row if decorated is None else decorated
         elif start and role in ("defined", "assigned"):
             kind = {"def": "function", "class": "class", None: "variable"}[start["keyword"]]
-            if kind == "function" and (body := _body(indent).match(text, position)):
-                end += text.count("\n", position, body.end())
-                position = body.end()
+            if kind == "function":
+                position = _body_end(text, position, indent)
+                end += text.count("\n", line.end(), position)
             lines = (row if decorated is None else decorated, end)
             definition = Definition(start[role], kind, lines, head, parent, detailed=False)
             members = parent.members if parent else found.members

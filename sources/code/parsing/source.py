@@ -36,10 +36,11 @@ class Source:
         self.language = LANGUAGES[language]
         self.library = library  # the folder that it was read from; empty for the repository
         self._layouts: dict[int, Layout] = {}
+        self._around: dict[int, Definition | None] = {}
 
     @cached_property
-    def lines(self) -> list[str]:
-        return self.text.removesuffix("\n").split("\n") if self.text else []
+    def lines(self) -> tuple[str, ...]:  # unlike a list, the garbage collector visits it only once
+        return tuple(self.text.removesuffix("\n").split("\n")) if self.text else ()
 
     @cached_property
     def _root(self) -> Node:
@@ -86,10 +87,12 @@ class Source:
 
     def around(self, line: int) -> Definition | None:
         """The innermost definition that holds a line."""
-        found, members = None, self.members
-        while inner := next(_holding(members, line), None):
-            found, members = inner, inner.members
-        return found
+        if line not in self._around:
+            found, members = None, self.members
+            while inner := next(_holding(members, line), None):
+                found, members = inner, inner.members
+            self._around[line] = found
+        return self._around[line]
 
     def layout(self, root: Node) -> Layout:
         if root.id not in self._layouts:
@@ -98,7 +101,7 @@ class Source:
 
     def code(self, span: Lines) -> list[str]:
         """These lines without their comments and docstrings."""
-        lines = self.lines[span[0] : span[1]]
+        lines = list(self.lines[span[0] : span[1]])
         if any(map(str.strip, lines)):
             for root in self.roots(span):
                 bare = self.layout(root).code

@@ -56,9 +56,8 @@ class Uses:
         found: list[tuple[int, Use]] = []
         for node in self._references:
             if (row := node.start_point[0]) in rows and not self._binding(text_of(node), node):
-                name = text_of(node)
-                callee = name if node.id in self._callees else ""
-                found.append((node.start_byte, Use((name,), row, callee=callee)))
+                callee = text_of(node) if node.id in self._callees else ""
+                found.append((node.start_byte, Use((text_of(node),), row, callee=callee)))
         for match in self._members.values():
             whole, receiver, name = match["member"][0], match["object"][0], match["property"][0]
             if (row := name.start_point[0]) in rows:
