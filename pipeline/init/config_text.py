@@ -53,11 +53,13 @@ def keys_of(found: Found, folder: Path) -> dict[str, Any]:
     keys: dict[str, Any] = {"path": (root / found.pattern).as_posix()}
     if found.columns:
         keys["columns"] = dict(found.columns)
+    if found.bare_answers:
+        keys["full_sentences"] = True
     if found.kind == "swebench":
         keys["repos"] = "clones"
     if found.repository:
         keys["repo_name" if found.kind == "git" else "group"] = found.repository
-    if found.by_file and found.kind == "git":
+    if found.by_file:
         keys["group_by"] = "file"
     return keys
 
@@ -100,7 +102,7 @@ def config_text(survey: Survey, folder: Path) -> str:
         source = {name: {"kind": found.kind} | keys_of(found, folder) | limit}
         text = yaml.safe_dump(source, sort_keys=False, allow_unicode=True, width=10_000)
         lines += [f"  {line}" for line in text.rstrip("\n").split("\n")]
-        if found.kind not in ("git", "swebench", "ragtruth", "psiloqa"):
+        if found.kind not in ("swebench", "ragtruth", "psiloqa") and not found.repository:
             lines.append("    # license: MIT   # shown on the dataset card")
         lines.append("")
     if survey.passed_over:
@@ -126,11 +128,13 @@ def _notes(found: Found) -> list[str]:
     notes = [f"{_ABOUT[found.kind][1]}{count}."]
     if found.kind == "git":
         notes.append("`limit` takes the newest commits; remove it for the whole history.")
-    if found.by_file:
+    if found.by_file and found.kind == "git":
         notes.append("Split by file, since a repository is otherwise all in one split. To test on")
         notes.append("unseen repositories, add more of them and remove `group_by`.")
     if found.columns:
         notes.append("`columns` is a guess (our name: your column). Check it.")
+    if found.bare_answers:
+        notes.append("The answers are too short to label a part of, so they get written out.")
     return notes
 
 

@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from statistics import mean
 
+from spansmith.pipeline.text.words import size
 from spansmith.sources import qa
 from spansmith.sources.base import SourceOptions
 from spansmith.sources.documents.items import TEXT_FIELDS
@@ -20,6 +21,7 @@ from spansmith.sources.tool_output.squeez import BadSpans
 READABLE = frozenset((*ROW_SUFFIXES, *DOCUMENT_SUFFIXES, *LOG_SUFFIXES))
 
 _ROWS_LOOKED_AT = 20
+_SENTENCE = 30  # characters
 _LOG_LINE = re.compile(r"(?m)^(?:\[?\d{4}-\d\d-\d\d[T ]\d\d:|\[?(?:INFO|WARN|ERROR|DEBUG)\b)")
 
 # Columns that together give a published format away. The first match wins.
@@ -47,6 +49,7 @@ _HINTS = {
 class Shape:
     kind: str
     columns: tuple[tuple[str, str], ...] = ()  # guessed
+    bare_answers: bool = False
 
 
 def shape_of(file: Path) -> Shape | str:
@@ -86,7 +89,9 @@ def _shape_of_rows(rows: list[InputRow], names: set[str]) -> Shape | None:
         is_wiki = any("wikipedia.org" in row.text("url") for row in rows)
         return Shape("wikipedia" if is_wiki else "readme")
     guessed = ((part, name) for part, name in parts.items() if name not in qa.NAMES[part])
-    return Shape("qa", tuple(sorted(guessed)))
+    answers = [row.text(parts.get("answer", "")) for row in rows]
+    bare = "question" in parts and mean(0 < size(answer) < _SENTENCE for answer in answers) > 0.5
+    return Shape("qa", tuple(sorted(guessed)), bare)
 
 
 def _holds_tool_output(row: InputRow) -> bool:

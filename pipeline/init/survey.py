@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import git
+
 from spansmith.pipeline.init.shapes import READABLE, Shape, shape_of
+from spansmith.sources.code.git import repository_name
 from spansmith.sources.documents.parse import SUFFIXES as DOCUMENT_SUFFIXES
-from spansmith.sources.documents.repositories import repository_at
 from spansmith.sources.inputs.files import suffix_of, walk
 
 _ENOUGH_TO_SPLIT = 10  # repositories
@@ -28,6 +30,7 @@ class Found:
     pattern: str = ""  # below the root; empty where the root itself is the input
     files: int = 0
     columns: tuple[tuple[str, str], ...] = ()
+    bare_answers: bool = False
     repository: str = ""  # owner/name
     by_file: bool = False  # whether its files, not the whole repository, are the groups
 
@@ -64,15 +67,14 @@ def _readable(folder: Path) -> list[Path]:
 
 
 def _in_repository(root: Path, by_file: bool) -> Iterator[Found]:
-    import git
-
-    name = repository_at(root)
+    name = repository_name(root)
     yield Found("git", root, repository=name, by_file=by_file)
     if not (root / ".git").exists():  # bare: no files to read
         return
     try:
         with git.Repo(root) as repo:
-            tracked = set(repo.git.ls_files("-z").split("\0"))
+            # A clone's config can name a program to run as its file monitor.
+            tracked = set(repo.git(c="core.fsmonitor=false").ls_files("-z").split("\0"))
     except git.GitError:
         return
     everything = _readable(root)
@@ -103,11 +105,9 @@ def _add_files(result: Survey, root: Path, files: list[Path], alone: bool = Fals
             by_shape[shape].append(file)
     everything = [] if alone else _readable(root)
     for shape, chosen in by_shape.items():
-        if len(chosen) == 1:
-            result.found.append(Found(shape.kind, chosen[0], "", 1, shape.columns))
-        else:
-            pattern = _pattern(root, chosen, everything)
-            result.found.append(Found(shape.kind, root, pattern, len(chosen), shape.columns))
+        place = (chosen[0], "") if len(chosen) == 1 else (root, _pattern(root, chosen, everything))
+        found = Found(shape.kind, *place, len(chosen), shape.columns, shape.bare_answers)
+        result.found.append(found)
 
 
 def _pattern(root: Path, chosen: list[Path], everything: list[Path]) -> str:

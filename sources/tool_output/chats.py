@@ -43,15 +43,15 @@ class Conversation:
             elif block.get("type") in _RESULTS:
                 id = block.get("tool_use_id") or block.get("call_id")
                 yield self._answered(id, block.get("content", block.get("output")))
-        role = as_text(message.get("role")).lower()
+        for call in _objects(message.get("tool_calls")):
+            self._note(call.get("id"), call.get("function", call))
+        self._note(None, message.get("function_call"))
+        role = as_text(message.get("role")).strip().lower()
         if role == "assistant":
-            for call in _objects(message.get("tool_calls")):
-                self._note(call.get("id"), call.get("function", call))
-            self._note(None, message.get("function_call"))
             said = _text_of(content)
             actions = _SHELL_FENCE.findall(said) or _ANY_FENCE.findall(said)
             self._action = actions[-1].strip() if actions else ""
-        elif role in ("tool", "function"):
+        elif role in ("tool", "function") or message.get("tool_call_id"):
             yield self._answered(message.get("tool_call_id"), content)
         elif role == "user" and (text := _text_of(content)).startswith(_TEXT_RESULTS):
             yield Observation(self._action, text)

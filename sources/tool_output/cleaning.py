@@ -19,10 +19,6 @@ _EXIT_CODE = re.compile(
     r"\A<returncode>(-?\d+)</returncode>\n?|\[(?:Command finished|The command completed) "
     r"with exit code (-?\d+)\.?\]"
 )
-_MINI_SWE_AGENT = re.compile(
-    r"(?s)\A(?:The last command <command>.*?timed out.*?)?<output>\n?(?P<whole>.*)</output>"
-    r"|<output_head>\n?(?P<head>.*)</output_head>.*?<output_tail>\n?(?P<tail>.*)</output_tail>"
-)
 # What harnesses add around a tool's own words: advice to the agent, prompts, status lines.
 _ADDITIONS = re.compile(
     r"""\A(?:OBSERVATION:|EXECUTION\ RESULT\ of\ \[\w+\]:)\s*?\n
@@ -88,16 +84,21 @@ def _from_json(output: str, exit_code: int | None) -> tuple[str, int | None]:
 
 
 def _inside_tags(output: str) -> str:
-    found = _MINI_SWE_AGENT.search(output)
-    if not found:
+    """mini-swe-agent's output: whole, timed out, or the head and tail of a long one."""
+    if output.startswith("<warning>") and "<output_head>" in output:
+        # The harness cut in mid-line, and half a line misleads.
+        head, tail = _between("output_head", output), _between("output_tail", output)
+        head, tail = head.rpartition("\n")[0] or head, tail.partition("\n")[2] or tail
+        return f"{head}\n[... lines omitted ...]\n{tail}"
+    if "</output>" not in output:
         return output
-    if found["head"] is None:
-        timed_out = output.startswith("The last command") and found["whole"].strip()
-        return found["whole"].rstrip() + ("\n[timed out]" if timed_out else "")
-    # The harness cut in mid-line, and half a line misleads.
-    head = found["head"].removesuffix("\n").rpartition("\n")[0] or found["head"]
-    tail = found["tail"].partition("\n")[2] or found["tail"]
-    return f"{head}\n[... lines omitted ...]\n{tail}"
+    whole = _between("output", output).rstrip()
+    return f"{whole}\n[timed out]" if whole and output.startswith("The last command") else whole
+
+
+def _between(tag: str, text: str) -> str:
+    inside = text.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0]
+    return inside.removeprefix("\n").removesuffix("\n")
 
 
 def is_boilerplate(output: str) -> bool:

@@ -24,7 +24,7 @@ _BY_FORM = re.compile(
       | A[KS]IA[A-Z0-9]{16}\b                       # AWS
       | AIza[\w-]{30,} | ya29\.[\w.-]{20,}          # Google
       | SG\.[\w-]{16,}\.[\w-]{16,}                  # SendGrid
-      | eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*             # JSON Web Tokens
+      | eyJ[\w-]{8,2000}+\.[\w-]{8,}\.[\w-]*        # JSON Web Tokens
     )""",
     re.VERBOSE | re.ASCII,
 )
@@ -98,7 +98,9 @@ def _is_secret(found: re.Match[str], value: str) -> bool:
         return len(value) >= (8 if mixed else 20) and " " not in value
     if name.isupper() and sign == "=":  # the environment
         return len(value) >= 4
-    if _CODE.fullmatch(value) and not (value.isalpha() and len(value) >= 24):
+    if value.isalpha() and len(value) >= 24:  # too long for a word or a variable
+        return True
+    if _CODE.fullmatch(value):
         ends_line = found.string[found.end() : found.end() + 1] in ("\n", "")
         in_config = is_password and ends_line and sign in ("=", ": ") and "." not in value
         return in_config and len(value) >= 6 and not _TYPE_OR_VARIABLE.fullmatch(value)

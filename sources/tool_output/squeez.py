@@ -49,7 +49,7 @@ def _in_spans(spans: Any, output: str) -> tuple[int, ...]:
     try:
         spans = json.loads(spans) if isinstance(spans, str) else spans
         ranges = [(int(span["start_line"]), int(span["end_line"])) for span in spans]
-    except (ValueError, TypeError, KeyError) as error:
+    except (ValueError, TypeError, KeyError, OverflowError) as error:
         raise BadSpans("`gold_spans` is not a list of start_line and end_line") from error
     count = output.count("\n") + 1
     for start, end in ranges:

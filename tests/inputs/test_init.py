@@ -99,6 +99,14 @@ def test_a_mixed_folder_gets_a_source_for_each_kind(init, tmp_path):
     assert "# - package.json: no column holds" in (tmp_path / "config.yaml").read_text()
 
 
+def test_bare_answers_get_written_out(init, tmp_path):
+    row = {"question": "How long are backups kept?", "context": GUIDE, "answer": "35 days"}
+
+    assert init(write_lines(tmp_path / "rows.jsonl", row)) == {
+        "qa": {"kind": "qa", "path": "rows.jsonl", "full_sentences": True}
+    }
+
+
 def test_it_never_overwrites(cli, tmp_path):
     save(tmp_path, {"a.md": GUIDE, "config.yaml": "mine"})
 
