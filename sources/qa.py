@@ -10,6 +10,7 @@ from pydantic import field_validator
 from spansmith.pipeline.languages import language_named
 from spansmith.pipeline.records import Gold, Modality, Rejected, ToWrite
 from spansmith.pipeline.seeds import digest
+from spansmith.pipeline.text.words import is_terse
 from spansmith.sources.base import Reading, SourceOptions
 from spansmith.sources.inputs.facts import IdsAcrossFiles, language_of, provenance
 from spansmith.sources.inputs.files import is_one_file
@@ -105,7 +106,7 @@ def to_gold(row: InputRow, options: Options) -> Gold | Rejected:
     metadata.update((name, row.text(name)) for name in _COPIED if row.text(name))
     id = id or digest(question, context, answer)[:16]
     expand = from_squad if options.full_sentences is None else options.full_sentences
-    if expand and question and answer and modality != "code" and (from_squad or _is_bare(answer)):
+    if expand and question and answer and modality != "code" and (from_squad or is_terse(answer)):
         metadata["reference_answer"], answer = answer, ""
     if answer:
         metadata["answer_by"] = "input"
@@ -145,10 +146,6 @@ def _passages(given: Any) -> list[str]:
     parts = given if isinstance(given, list) else [given]
     texts = (as_text(part) if (text := _text(part)) is None else text for part in parts)
     return [text for text in texts if text]
-
-
-def _is_bare(answer: str) -> bool:
-    return len(answer.split()) <= 3 or not answer.rstrip().endswith(tuple(".!?。！？।؟"))
 
 
 def _prose(question: str, answer: str, context: str, modality: Modality) -> str:

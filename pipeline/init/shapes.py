@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from statistics import mean
 
-from spansmith.pipeline.text.words import size
+from spansmith.pipeline.text.words import is_terse
 from spansmith.sources import qa
 from spansmith.sources.base import SourceOptions
 from spansmith.sources.documents.items import TEXT_FIELDS
@@ -21,7 +21,6 @@ from spansmith.sources.tool_output.squeez import BadSpans
 READABLE = frozenset((*ROW_SUFFIXES, *DOCUMENT_SUFFIXES, *LOG_SUFFIXES))
 
 _ROWS_LOOKED_AT = 20
-_SENTENCE = 30  # characters
 _LOG_LINE = re.compile(r"(?m)^(?:\[?\d{4}-\d\d-\d\d[T ]\d\d:|\[?(?:INFO|WARN|ERROR|DEBUG)\b)")
 
 # Columns that together give a published format away. The first match wins.
@@ -90,7 +89,7 @@ def _shape_of_rows(rows: list[InputRow], names: set[str]) -> Shape | None:
         return Shape("wikipedia" if is_wiki else "readme")
     guessed = ((part, name) for part, name in parts.items() if name not in qa.NAMES[part])
     answers = [row.text(parts.get("answer", "")) for row in rows]
-    bare = "question" in parts and mean(0 < size(answer) < _SENTENCE for answer in answers) > 0.5
+    bare = "question" in parts and mean(bool(text) and is_terse(text) for text in answers) > 0.5
     return Shape("qa", tuple(sorted(guessed)), bare)
 
 

@@ -20,3 +20,8 @@ def column_name(name: str) -> str:
     """One spelling for `Gold Answer`, `gold-answer`, `goldAnswer` and `GOLD_ANSWER`."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name.replace("\ufeff", "").strip())
     return re.sub(r"[\s-]+", "_", words).lower()
+
+
+def objects_in(items: Any) -> list[dict[str, Any]]:
+    """The objects of a JSON list; none where the value is anything else."""
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []

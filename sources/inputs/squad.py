@@ -3,19 +3,22 @@
 from collections.abc import Iterator
 from typing import Any
 
-from spansmith.sources.inputs.records import BadRow, Record
+from spansmith.sources.inputs.records import BadRow, Record, objects_in
 
 
 def flatten_squad(records: Iterator[Record]) -> Iterator[Record]:
     """Other rows pass through unchanged."""
     for place, record in records:
-        paragraphs = _objects(record, "paragraphs")
-        if isinstance(record, BadRow) or not any("qas" in paragraph for paragraph in paragraphs):
-            yield place, with_first_answer(record) if isinstance(record, dict) else record
+        if isinstance(record, BadRow):
+            yield place, record
+            continue
+        paragraphs = objects_in(record.get("paragraphs"))
+        if not any("qas" in paragraph for paragraph in paragraphs):
+            yield place, with_first_answer(record)
             continue
         for p, paragraph in enumerate(paragraphs):
             shared = {"title": record.get("title"), "context": paragraph.get("context")}
-            for q, question in enumerate(_objects(paragraph, "qas")):
+            for q, question in enumerate(objects_in(paragraph.get("qas"))):
                 yield f"{place}.paragraphs[{p}].qas[{q}]", _with_answer(shared | question)
 
 
@@ -29,15 +32,10 @@ def with_first_answer(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _with_answer(row: dict[str, Any]) -> dict[str, Any]:
-    answers = _objects(row, "answers")
+    answers = objects_in(row.get("answers"))
     first = answers[0] if answers else {}
     return row | {
         "answer": first.get("text"),
         "answer_start": first.get("answer_start"),
         "is_impossible": row.get("is_impossible", not answers),
     }
-
-
-def _objects(parent: object, key: str) -> list[dict[str, Any]]:
-    items = parent.get(key) if isinstance(parent, dict) else None
-    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []

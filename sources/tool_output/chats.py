@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from spansmith.sources.inputs.records import objects_in
 from spansmith.sources.inputs.rows import as_text
 from spansmith.sources.tool_output.observation import Observation
 
@@ -37,13 +38,13 @@ class Conversation:
 
     def results_in(self, message: dict[str, Any]) -> Iterator[Observation]:
         content = message.get("content")
-        for block in (message, *_objects(content)):
+        for block in (message, *objects_in(content)):
             if block.get("type") in _CALLS:
                 self._note(block.get("call_id") or block.get("id"), block)
             elif block.get("type") in _RESULTS:
                 id = block.get("tool_use_id") or block.get("call_id")
                 yield self._answered(id, block.get("content", block.get("output")))
-        for call in _objects(message.get("tool_calls")):
+        for call in objects_in(message.get("tool_calls")):
             self._note(call.get("id"), call.get("function", call))
         self._note(None, message.get("function_call"))
         role = as_text(message.get("role")).strip().lower()
@@ -83,13 +84,9 @@ def _called(tool: str, arguments: Any) -> Observation:
     return Observation(f"{tool} {as_text(arguments)}".strip(), "", tool, in_shell=False)
 
 
-def _objects(items: Any) -> list[dict[str, Any]]:
-    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
-
-
 def _text_of(content: Any) -> str:
     """Of a list of typed blocks, the text ones: an image is not something to ask about."""
-    blocks = _objects(content)
+    blocks = objects_in(content)
     if blocks and all("type" in block for block in blocks):
         return "\n".join(as_text(block["text"]) for block in blocks if block.get("text"))
     return as_text(content)

@@ -9,6 +9,7 @@ from typing import Any
 
 from spansmith.pipeline.seeds import digest
 from spansmith.sources.inputs.files import suffix_of
+from spansmith.sources.inputs.records import objects_in
 from spansmith.sources.inputs.rows import InputRow, as_text
 from spansmith.sources.tool_output.chats import Conversation, as_message
 from spansmith.sources.tool_output.observation import Observation
@@ -71,7 +72,7 @@ def _list_in(row: InputRow, name: str) -> list[dict[str, Any]]:
         items = json.loads(items) if isinstance(items, str) else items  # as tables store lists
     except (ValueError, RecursionError):
         return []
-    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+    return objects_in(items)
 
 
 def _swe_agent_step(step: dict[str, Any]) -> Observation:
