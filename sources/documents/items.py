@@ -47,6 +47,8 @@ def text_of(row: InputRow, *more_fields: str) -> str | Rejected:
     text = row.text(*TEXT_FIELDS, *more_fields)
     if len(text) > MAX_DOCUMENT:
         return row.reject("too_long", f"the document is over {MAX_DOCUMENT:,} characters; split it")
+    if not text and is_file(row):
+        return row.reject("no_content", "the file is empty", row.name)
     return text or row.lacks("text")
 
 

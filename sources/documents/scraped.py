@@ -51,7 +51,7 @@ def _after_hyphen(found: re.Match[str]) -> bool:
 def without_notices(blocks: list[Block]) -> list[Block]:
     """Of a page dump: without what precedes its lead, and captions, which end no sentence."""
     body = dropwhile(
-        lambda block: block.kind == "item" or size(block.text) < _LEAD and not block.level, blocks
+        lambda block: block.kind == "item" or (size(block.text) < _LEAD and not block.level), blocks
     )
     return [one for one in body if one.kind != "paragraph" or _SENTENCE_END.search(one.text[-3:])]
 

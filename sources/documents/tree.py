@@ -87,7 +87,10 @@ def _items(element: Element) -> Iterator[Block]:
     for number, item in enumerate(element, first):
         marker = f"{number}. " if element.tag == "ol" else "- "
         if content := blocks.to_markdown(to_blocks(item)):
-            yield Block("item", marker + textwrap.indent(content, " " * len(marker)).lstrip())
+            body = textwrap.indent(content, " " * len(marker))
+            # A fence or table starts a line of its own, where every reader looks for it.
+            is_below = content.startswith(("```", "|"))
+            yield Block("item", f"{marker.strip()}\n{body}" if is_below else marker + body.lstrip())
 
 
 def _table(element: Element) -> Iterator[Block]:

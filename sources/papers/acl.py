@@ -59,7 +59,13 @@ def from_chunks(rows: list[InputRow], options: Options) -> Iterator[Gold | Rejec
 
 def _hit(row: InputRow) -> Hit:
     paper = row.text("paper_id")
-    spans = strings([span.get("text") for span in records(row.fields.get("spans"))])
+    given = row.fields.get("spans")
+    # `datasets` turns some lists of records into a record of lists.
+    spans = strings(
+        given.get("text")
+        if isinstance(given, dict)
+        else [span.get("text") for span in records(given)]
+    )
     is_relevant = bool(spans) or row.text("answerable", "label").lower() in ("true", "1")
     return Hit(
         paper, _passage(row.text("title") or paper, row.text("chunk")), spans, is_relevant, paper

@@ -30,6 +30,7 @@ class WholePapers:
         self._options = options
         self._chunker = Chunker(options, seed)
         self._groups = NearDuplicates()
+        self._asked: set[str] = set()
 
     def items(self, row: InputRow) -> Iterator[Gold | Rejected]:
         text = items.text_of(row, "input", "full_text", "paper")
@@ -92,6 +93,11 @@ class WholePapers:
         ranker: Ranker,
     ) -> Gold | Rejected:
         item_id = f"{paper.id}#{digest(question)[:8]}"
+        key = digest(question, *passages)[:20]
+        if key in self._asked:
+            detail = f"{paper.row.where}: an earlier row has this paper and this question"
+            return Rejected(f"{item_id}@{paper.row.where}", "dedupe", "duplicate", detail)
+        self._asked.add(key)
         usable = [answer for answer in answers if answer.lower() != "unanswerable"]
         if answers and not usable:
             return paper.row.reject("unanswerable", "the input marks it as unanswerable", item_id)

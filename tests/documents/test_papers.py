@@ -51,6 +51,12 @@ def test_a_copy_of_a_paper_shares_its_group(read):
     assert [gold.group for gold in read("papers", {"a.jsonl": rows})] == ["Why", "Why"]
 
 
+def test_a_repeated_paper_and_question_is_a_duplicate(read):
+    gold, repeat = read("papers", {"a.jsonl": [{"text": PAPER, "question": "How hot?"}] * 2})
+
+    assert (gold.question, repeat.reason) == ("How hot?", "duplicate")
+
+
 def test_acl_rows_as_on_the_hub_are_gathered_by_question(read):
     def row(question, paper, chunk, span=None):
         spans = [{"start": 0, "end": len(span), "text": span}] if span else []

@@ -129,7 +129,20 @@ def test_a_short_section_joins_the_next_under_its_own_heading():
 
 
 LINES = [
-    *("```", "````", "~~~", "  ```py", "# Title", "===", "", "- item", "  - inner", "1. step"),
+    *(
+        "```",
+        "````",
+        "~~~",
+        "  ```py",
+        "# Title",
+        "===",
+        "",
+        "- item",
+        "- ```",
+        "  x",
+        "  - inner",
+        "1. step",
+    ),
     *("> quote", "    indented", "| a | b |", "|---|---|", "<div>", "<pre>", "</pre>", "<![x"),
     *("<table><tr><td>", "<ul>", "A sentence that fills some room. " * 5, "Example::", "\\```"),
 ]

@@ -23,6 +23,7 @@ _MOST_ITEMS = 6
 _MOST_CELLS = 4
 _MOST_CODE_LINES = 16
 _FACT = re.compile(r"\d[\d.,]*|`[^`]+`|(?<=[a-z,] )[A-Z]\w+")
+_LOOKS_AHEAD = re.compile(r"following.{0,20}$|following (?:example|code|table|command)")
 _HOW_TO = {
     r"install(ation|ing)?( instructions)?|how to install": "How do I install {title}?",
     r"(basic |example )?usage|examples?|quick ?start|getting started": "How do I use {title}?",
@@ -147,7 +148,7 @@ class _Passage:
                 break
             if is_last and completion and is_lead_in(sentence, self._title):
                 return f"{statements.joined([*taken, sentence], self._language)}\n\n{completion}"
-            if not is_statement(sentence, self._title) or "following" in sentence[-30:]:
+            if not is_statement(sentence, self._title) or _LOOKS_AHEAD.search(sentence):
                 break
             taken.append(sentence)
         return statements.joined(taken, self._language)

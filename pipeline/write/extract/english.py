@@ -45,7 +45,10 @@ _PURPOSE = re.compile(
     r"(?:you |simply |just |first )?(?:can|need|must|should|run|use|set|add|pass|call|install|type"
     r"|create|execute|import|specify|put|open|start|enable|define|edit|provide|do|write|give)\b"
 )
-_MEANS = re.compile(r"You can (?P<goal>[a-z]+ [^,:;()]{3,80}?) (?:by [a-z]+ing|using|via|with `)")
+_MEANS = re.compile(
+    r"You can (?!use )(?P<goal>[a-z]+ [^,:;()]{3,80}?)(?<! is)(?<! are)(?<! when)"
+    r" (?:by [a-z]+ing|using|via|with `)"
+)
 _ABILITY = re.compile(
     rf"{_SUBJECT} (?P<verb>support|require|provide|include|accept)s (?!(?:no|the following) )"
     rf"(?P<thing>{_PHRASE}{{0,4}}?[\w`.+-]*[\w`+])(?=, (?:which|so|but) | (?:and|for|to|with) |\.$)"
