@@ -46,7 +46,7 @@ class Repository:
         ceiling = str(path.resolve().parent)
         self.git.update_environment(**GIT_ENVIRONMENT, GIT_CEILING_DIRECTORIES=ceiling)
         self._tree = lru_cache(maxsize=8192)(self._read_tree)
-        self.source = lru_cache(maxsize=256)(self._read_source)
+        self.source = lru_cache(maxsize=192)(self._read_source)
 
     def close(self) -> None:
         self.git.clear_cache()

@@ -204,7 +204,7 @@ class _Builder:
             if self.excerpts.left > floor and definition.parent:
                 self._outline_class((source, definition.parent))
             elif self.excerpts.left > floor and not source.library:
-                self._outline(f"module {source.path}", [source.members], _LONGEST_OUTLINE)
+                self._outline_module(self._resolver.modules.package(source))
         for place in dict.fromkeys(inherited):
             if self.excerpts.left > floor:
                 self._outline_class(place)
@@ -231,6 +231,10 @@ class _Builder:
         before = [self._patched[s].old if s in self._patched else s for s in sources]
         members = [source.members for source in before if source]
         longest = _LONGEST_LIBRARY_OUTLINE if module.library else _LONGEST_OUTLINE
+        # Methods that are declared outside their class belong to its outline.
+        members = [
+            {n: found for n, found in part.items() if not found[0].owner} for part in members
+        ]
         self._outline(f"module {module.name}", members, longest)
 
     def _outline(self, title: str, members: list[Members], longest: int) -> None:

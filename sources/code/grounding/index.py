@@ -11,7 +11,6 @@ import sqlite3
 import zlib
 from array import array
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +20,7 @@ from spansmith.sources.code.paths import kind_of
 from spansmith.sources.code.repository import LARGEST_SOURCE, Snapshot
 
 FORMAT_VERSION = 1  # raise it when the patterns change
-_MOST_IN_MEMORY = 100_000  # blobs
+_MOST_IN_MEMORY = 30_000  # blobs, and parts of them
 _LARGEST_FILTER = 2**19  # bits
 
 # A top-level function is skipped whole, since the names in it are local.
@@ -31,6 +30,7 @@ _PYTHON = re.compile(
     rb"|(?: {1,4}+|\t)?+(\w[\w, ]*+(?:= \w++ (?==))?+)[:=](?!\n))"
 )
 _WORD = re.compile(rb"[\w$]+")
+_by_part: dict[int, tuple[int, ...]] = {}
 
 
 def skim(data: bytes, language: str) -> bytes:
@@ -42,11 +42,15 @@ def skim(data: bytes, language: str) -> bytes:
     return array("I", hashes).tobytes()
 
 
-@lru_cache(maxsize=16384)
 def _python_hashes(part: bytes) -> tuple[int, ...]:
     """Of about one class or function. Most of them are the same in every version of their file."""
-    names = b" ".join(map(b"".join, _PYTHON.findall(b"\n" + part)))
-    return tuple(map(zlib.crc32, _WORD.findall(names)))
+    key = hash(part)  # keeping the text itself would take far more memory
+    if key not in _by_part:
+        if len(_by_part) > _MOST_IN_MEMORY:
+            _by_part.clear()
+        names = b" ".join(map(b"".join, _PYTHON.findall(b"\n" + part)))
+        _by_part[key] = tuple(map(zlib.crc32, _WORD.findall(names)))
+    return _by_part[key]
 
 
 class SkimCache:

@@ -14,6 +14,7 @@ from spansmith.sources.code.paths import kind_of
 from spansmith.sources.code.repository import Snapshot
 
 _SCRIPT_SUFFIXES = ("", ".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".d.ts")
+_TOP_FOLDERS = ("", "src", "lib", "Lib")
 _CRATE_ROOTS = ("lib.rs", "main.rs")
 
 
@@ -27,7 +28,8 @@ class Module:
 
     @property
     def name(self) -> str:
-        name = self.folder if self.folder is not None else self.paths[0]
+        is_file = self.folder is None or (self.paths and self.paths[0].endswith((".py", ".rs")))
+        name = self.paths[0] if is_file else self.folder or ""
         return dotted_name(name) if self.library else name or "."
 
 
@@ -112,7 +114,7 @@ class Modules:
         roots: dict[str, str] = {}
         for package in sorted(packages, key=lambda folder: (folder.count("/"), folder)):
             root, _, name = package.rpartition("/")
-            if root not in packages or root in ("src", "lib"):
+            if root not in packages or root in _TOP_FOLDERS:
                 roots.setdefault(name, root)
         return roots
 
@@ -127,8 +129,12 @@ class Modules:
             return self._python_at(posixpath.join(here, path).rstrip("/"), library)
         standard = self.libraries.standard
         if standard in self.libraries.providing(top):
-            return self._python_at(path, standard)
-        roots = [self._python_roots.get(top, ""), "src", "lib"]
+            # A backport, or Python itself, has its own module of that name.
+            tops = (root for root in _TOP_FOLDERS if f"{root}/__init__.py" not in self._paths)
+            own = (self._python_at(posixpath.join(root, path), None) for root in tops)
+            shadow = None if library else next((m for m in own if m and m.paths), None)
+            return shadow or self._python_at(path, standard)
+        roots = [self._python_roots.get(top, ""), *_TOP_FOLDERS]
         if not library and posixpath.join(here, "__init__.py") not in self._paths:
             roots.insert(0, here)  # a script's own folder is on its path
         for root in roots:

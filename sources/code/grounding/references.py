@@ -48,7 +48,13 @@ def find_references(answer: Answer, resolver: Resolver, index: NameIndex) -> Ref
             uses, local = Uses(root, source.language.name), source.local_imports(root)
             references.local_names |= uses.local_names() | {found.bound for found in local}
             distinct = {
-                (use.chain, use.receiver, use.callee, _is_changed(file, use.line), source.around(use.line)): use
+                (
+                    use.chain,
+                    use.receiver,
+                    use.callee,
+                    _is_changed(file, use.line),
+                    source.around(use.line),
+                ): use
                 for use in uses.on(rows)
             }
             for use in distinct.values():
@@ -124,7 +130,8 @@ class _ByName:
             fitting = [d for d in definitions if bool(d.parent or d.owner) == is_member]
             if source and fitting:
                 return Symbol(source, (fitting[0],)), several or len(fitting) > 1
-            if source and definitions and fallback is None:
+            # The object may be a module, in the languages that pass modules around.
+            if source and definitions and not (fallback or source.language.folder_is_package):
                 fallback = Symbol(source, (definitions[0],))
         return fallback, True
 

@@ -32,6 +32,7 @@ class Foreign:
     """Something from a library that cannot be read."""
 
     name: str
+    instance: bool = False
 
 
 Target = Symbol | Module | Foreign
@@ -63,7 +64,14 @@ class Resolver:
         for step in chain[1:]:
             if target is None:
                 break
-            target = self._called(target) if step == CALL else self.member(target, step, source)
+            if step != CALL:
+                target = self.member(target, step, source)
+            elif isinstance(target, Foreign):
+                # A declared type is believed. What a library's function returns may be anything.
+                typed = source.language.name != "python" and not target.instance
+                target = Foreign(target.name, instance=True) if typed else None
+            else:
+                target = self._called(target)
         self._depth -= 1
         return target
 
@@ -151,7 +159,10 @@ class Resolver:
         """What an import binds; for a star, what it takes its names from."""
         target = self._imported(found.module, source)
         if target and found.name:
-            target = self.member(target, found.name, source)
+            # `from . import x` in a package's own file means the submodule, whatever `x` is there.
+            own = target if isinstance(target, Module) and source.path in target.paths else None
+            submodule = self.modules.submodule(own, found.name) if own else None
+            target = submodule or self.member(target, found.name, source)
         in_repository = (isinstance(target, Module) and not target.library) or (
             isinstance(target, Symbol) and not target.source.library
         )
@@ -185,7 +196,7 @@ class Resolver:
         """`user` is the file that asks, which may extend the class."""
         target = self.value_of(owner)
         if isinstance(target, Foreign):
-            return Foreign(f"{target.name}.{name}")
+            return Foreign(f"{target.name}.{name}", target.instance)
         if isinstance(target, Module):
             return self._in_module(target, name) or self.modules.submodule(target, name)
         if target is None:

@@ -99,11 +99,7 @@ class PythonSource(Source):
         found = []
         start, end = definition.lines
         for row, line in enumerate(self.lines[start:end], start):
-            if (
-                "." in line
-                and ("=" in line or ":" in line)
-                and (targets := _ASSIGNED.match(line))
-            ):
+            if "." in line and ("=" in line or ":" in line) and (targets := _ASSIGNED.match(line)):
                 found += [(name, row) for name in _ATTRIBUTE.findall(targets[1])]
         for slots in definition.members.get("__slots__", ()):
             for row in range(*slots.lines):

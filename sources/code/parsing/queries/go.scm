@@ -45,4 +45,4 @@
 
 (comment) @comment
 (raw_string_literal) @string
-(statement_list) @block
+[(statement_list) (import_spec_list) (field_declaration_list)] @block
