@@ -89,8 +89,13 @@ def _shape_of_rows(rows: list[InputRow], names: set[str]) -> Shape | None:
         return Shape("wikipedia" if is_wiki else "readme")
     guessed = ((part, name) for part, name in parts.items() if name not in qa.NAMES[part])
     answers = [row.text(parts.get("answer", "")) for row in rows]
-    bare = "question" in parts and mean(bool(text) and is_terse(text) for text in answers) > 0.5
+    bare = "question" in parts and mean(map(_is_bare, answers)) > 0.5
     return Shape("qa", tuple(sorted(guessed)), bare)
+
+
+def _is_bare(answer: str) -> bool:
+    """A short sentence is the user's own wording, and stays."""
+    return bool(answer) and is_terse(answer) and not answer.rstrip().endswith((".", "!", "。"))
 
 
 def _holds_tool_output(row: InputRow) -> bool:
