@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 
-from spansmith.pipeline.text.values import Value, unsupported_values
 from spansmith.pipeline.text.words import terms
 
 _COMMON = 30  # a term found this often says nothing about where to look
@@ -35,9 +34,6 @@ class Evidence:
             and not _WORD_CHARACTER.match(self.text, start + len(name))
             for start in _starts(self.text, name)
         )
-
-    def lacking_values(self, answer: str, language: str) -> list[Value]:
-        return unsupported_values(answer, self.text, language)
 
     def nearest(self, words: str) -> str | None:
         """The stretch where the rarest of these words stand closest together."""

@@ -11,7 +11,8 @@ from spansmith.evaluation.metrics.counts import count
 from spansmith.evaluation.metrics.predictions import PredictedSpan
 from spansmith.pipeline.records import Span
 
-_THRESHOLDS = [step / 20 for step in range(1, 20)]
+# Few tokens are labelled, so a weak model's useful scores are low ones.
+_THRESHOLDS = [0.01, 0.02, 0.03, *(step / 20 for step in range(1, 20))]
 
 
 class TokenScores(NamedTuple):

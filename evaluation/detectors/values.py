@@ -14,14 +14,23 @@ from spansmith.evaluation.metrics.predictions import PredictedSpan, Prediction
 from spansmith.pipeline.languages import LANGUAGES
 from spansmith.pipeline.text.fences import code_blocks
 from spansmith.pipeline.text.sentences import sentence_ranges
-from spansmith.pipeline.text.values import find_values
+from spansmith.pipeline.text.values import find_values, unsupported_values
 from spansmith.pipeline.text.words import terms
 
 # Of some words, those that mean much the same as a word of the evidence.
 Paraphrased = Callable[[list[str], str], set[str]]
 
-_WORD = regex.compile(r"(?V1)[\p{L}_][\w--[\p{Han}\p{Hiragana}\p{Katakana}]]*")
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
+_WORD = regex.compile(rf"(?V1){_UNSPACED}|[\w--{_UNSPACED}]+")
+# An answer uses these to point at its source, which has no reason to hold them.
+_ABOUT_THE_SOURCE = frozenset(
+    terms(
+        "according answer article based context document file given information line mentions "
+        "output page paper passage provided question section source states table text"
+    )
+)
 _IDENTIFIER = re.compile(r"(?a)[^_]_|_[^_]|[a-z][A-Z]|[A-Za-z]\d")
+_VALUE_TYPES = {"number": "numerical", "date": "temporal", "version": "value"}
 _NEIGHBOURHOOD = 60  # characters on either side of a span, from which its evidence is found
 _LEAST_WORDS = 4  # a short sentence needs as many absent words as one of this length
 
@@ -34,7 +43,12 @@ class Doubt(NamedTuple):
     subcategory: str
 
 
-_VALUE_TYPES = {"number": "numerical", "date": "temporal", "version": "value"}
+class _Word(NamedTuple):
+    start: int
+    end: int
+    text: str
+    absent: bool
+    first: bool
 
 
 @dataclass(frozen=True)
@@ -58,21 +72,22 @@ class ValuesDetector:
 
     def _words(self, item: Item, evidence: Evidence) -> Iterator[Doubt]:
         # Values were judged as values: "ten" is no absent word where the context has 10.
-        text = item.answer
-        for value in find_values(text, item.language):
-            text = text[: value.start] + "0" * len(value.text) + text[value.end :]
+        values = find_values(item.answer, item.language, loose=True)
+        in_values = {place for value in values for place in range(value.start, value.end)}
         for start, end in sentence_ranges(item.answer):
             plain = []
-            for place, word in enumerate(_WORD.finditer(text, start, end)):
+            for place, word in enumerate(_WORD.finditer(item.answer, start, end)):
+                if not in_values.isdisjoint(range(*word.span())):
+                    continue
                 if word[0].isascii() and _IDENTIFIER.search(word[0]):
                     if not evidence.has_name(word[0]):
                         yield Doubt(*word.span(), 0.8, "fabricated_reference", "identifier")
-                elif stems := terms(word[0]):
+                elif stems := set(terms(word[0])) - _ABOUT_THE_SOURCE:
                     absent = not all(map(evidence.has_term, stems))
                     plain.append(_Word(*word.span(), word[0], absent, place == 0))
             yield from self._sentence(plain, item.language, evidence)
 
-    def _sentence(self, words: list["_Word"], language: str, evidence: Evidence) -> Iterator[Doubt]:
+    def _sentence(self, words: list[_Word], language: str, evidence: Evidence) -> Iterator[Doubt]:
         absent = [word for word in words if word.absent]
         # German writes every noun with a capital.
         names = [w for w in absent if w.text[0].isupper() and not w.first and language != "de"]
@@ -86,16 +101,8 @@ class ValuesDetector:
             yield Doubt(absent[0].start, absent[-1].end, score, "unsupported_addition", "claim")
 
 
-class _Word(NamedTuple):
-    start: int
-    end: int
-    text: str
-    absent: bool
-    first: bool
-
-
 def _values(item: Item, evidence: Evidence) -> Iterator[Doubt]:
-    for value in evidence.lacking_values(item.answer, item.language):
+    for value in unsupported_values(item.answer, evidence.text, item.language):
         # New code brings its own constants, so there an absent one is only a hint.
         score = 0.6 if item.modality == "code" else 1.0
         yield Doubt(value.start, value.end, score, "contradiction", _VALUE_TYPES[value.kind])

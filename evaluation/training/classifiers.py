@@ -99,7 +99,7 @@ def _pool(values: Any, slots: Any, batch: Batch, how: str) -> Any:
 
 
 def train_encoder(folder: Path, out: Path, recipe: Recipe, windows: int) -> None:
-    check_out(out)
+    check_out(out, "encoder")
     rows = labelled_rows(folder, "train", recipe.limit, recipe.seed)
     classifier, length = _untrained(recipe, ["supported", "hallucinated"], DEFAULT_LENGTH, windows)
     examples = list(_examples(rows, classifier.windower, token_example))
@@ -115,7 +115,7 @@ def train_encoder(folder: Path, out: Path, recipe: Recipe, windows: int) -> None
 
 
 def train_typer(folder: Path, out: Path, recipe: Recipe) -> None:
-    check_out(out)
+    check_out(out, "typer")
     rows = (row for row in labelled_rows(folder, "train", recipe.limit, recipe.seed) if row[1])
     classifier, length = _untrained(recipe, TYPES, _TYPER_LENGTH, windows=1)
     examples = list(_examples(rows, classifier.windower, span_example))

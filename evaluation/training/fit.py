@@ -12,7 +12,7 @@ from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArgu
 
 from spansmith.evaluation.training.loading import best_device, has_bf16_gpu
 from spansmith.evaluation.training.recipe import Recipe
-from spansmith.evaluation.training.saved import FILE, Saved
+from spansmith.evaluation.training.saved import Saved, read_saved
 from spansmith.pipeline.errors import ConfigError
 from spansmith.pipeline.seeds import digest
 
@@ -46,9 +46,12 @@ class _Progress(TrainerCallback):  # type: ignore[misc]
             log.info("Step %d of %d: loss %.4f", state.global_step, state.max_steps, logs["loss"])
 
 
-def check_out(out: Path) -> None:
+def check_out(out: Path, kind: str) -> None:
     """Before any work is done, so that none is lost and no file of the user's is overwritten."""
-    ours = (out / FILE).is_file() or (out / _CHECKPOINTS).is_dir()
+    saved = read_saved(out)
+    if saved and saved.kind != kind:
+        raise ConfigError(f"{out} holds a model of another kind, {saved.kind}. Pick another --out.")
+    ours = saved or (out / _CHECKPOINTS).is_dir()
     if out.exists() and not ours and (out.is_file() or any(out.iterdir())):
         raise ConfigError(f"{out} exists and is not a trained model's folder. Pick another --out.")
 

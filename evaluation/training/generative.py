@@ -27,7 +27,7 @@ from spansmith.evaluation.training.loading import (
     usable_length,
 )
 from spansmith.evaluation.training.recipe import Recipe
-from spansmith.evaluation.training.saved import Saved
+from spansmith.evaluation.training.saved import Kind, Saved
 from spansmith.pipeline.build.folder import file_hash, read_manifest
 from spansmith.pipeline.errors import ConfigError, SpansmithError
 
@@ -50,8 +50,9 @@ class Example(NamedTuple):
 
 def train_generative(data: Path, out: Path, recipe: Recipe, lora: Lora) -> None:
     """`data` is a built dataset, or a Self-RAG export."""
-    check_out(out)
     is_selfrag = data.is_file()
+    kind: Kind = "selfrag" if is_selfrag else "generative"
+    check_out(out, kind)
     chats: Iterable[Chat]
     if is_selfrag:
         identity, chats = file_hash(data), read_selfrag(data)[: recipe.limit]
@@ -72,7 +73,7 @@ def train_generative(data: Path, out: Path, recipe: Recipe, lora: Lora) -> None:
     gather = partial(collate, pad_id=tokenizer.pad_token_id)
     if fit(model, Lesson(examples, gather, reply_loss, f"{identity} {lora}"), recipe, out):
         saved = Saved(
-            kind="selfrag" if is_selfrag else "generative",
+            kind=kind,
             max_length=length,
             prompt_hash=None if is_selfrag else prompt_hash(),
             training={"dataset": identity, "rank": lora.rank, "alpha": lora.alpha},

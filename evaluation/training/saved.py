@@ -11,10 +11,12 @@ from spansmith.pipeline.errors import SpansmithError
 FORMAT_VERSION = 1
 FILE = "spansmith.json"
 
+Kind = Literal["encoder", "typer", "generative", "selfrag"]
+
 
 class Saved(BaseModel):
     format_version: int = FORMAT_VERSION
-    kind: Literal["encoder", "typer", "generative", "selfrag"]
+    kind: Kind
     max_length: int
     windows: int | None = None
     threshold: float = 0.5

@@ -36,6 +36,12 @@ def test_prose(answer, expected):
     assert flagged(answer) == expected
 
 
+def test_names_with_numbers_in_them_are_found_whole():
+    text = "See /lib/python3.9/moto__4.1 at 0x7f3a, tagged v0.8.3 for the CFM56-7B26E."
+
+    assert flagged(f"According to the passage provided: {text}", text) == []
+
+
 def test_the_request_is_evidence_too():
     assert flagged("It has no 40 lamps.", question="Has it 40 lamps?") == []
 
