@@ -1,6 +1,7 @@
 """A scripted model for testing stages without a server."""
 
 import json
+from dataclasses import replace
 
 from spansmith.pipeline.llm.ask import Asker, Pending, Reply
 from spansmith.pipeline.llm.models import Model
@@ -19,7 +20,9 @@ def run_scripted(stage, script, models=None):
         except Pending as pending:
             for call in pending.calls:
                 requests.append(call.request)
-                replies[call.key] = _as_reply(script(call.request))
+                assert call.key not in replies, "the scripted reply is not taken as final"
+                room = models[call.role].max_tokens
+                replies[call.key] = replace(_as_reply(script(call.request)), max_tokens=room)
 
 
 def _as_reply(said):

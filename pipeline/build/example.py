@@ -52,7 +52,7 @@ def make_example(
     if gold.labels is not None:
         typed = type_spans(gold, ask)
         return Example(typed, typed.answer, typed.labels or ())
-    ready = _gold_answer(gold, settings, ask)
+    ready = ask.once("gold", lambda: _gold_answer(gold, settings, ask))
     if isinstance(ready, Rejected):
         return ready
     made = _in_its_class(ready, settings, ask, split, folder)
@@ -61,14 +61,19 @@ def make_example(
     return made
 
 
+def is_drawn(item_id: str, settings: Settings) -> bool:
+    """Whether the item is to be hallucinated."""
+    return draws(settings.seed, item_id, "class").random() < settings.hallucinated_share
+
+
 def _in_its_class(
     gold: Gold, settings: Settings, ask: Asker, split: Split, folder: Path
 ) -> Example | Rejected:
     filters = [load_function(reference, folder) for reference in settings.filters]
     # Asked of both classes: otherwise items with nothing to edit would all be clean, a shortcut.
-    if not can_inject(gold, settings, filters):
+    if not ask.once("can_inject", lambda: can_inject(gold, settings, filters)):
         return Rejected(gold.id, "inject", "no_site", "the answer has no place for an edit")
-    if draws(settings.seed, gold.id, "class").random() >= settings.hallucinated_share:
+    if not is_drawn(gold.id, settings):
         return Example(gold, gold.answer)
     verifies = settings.verify != "none"
     confirm = partial(confirm_edits, gold, settings, ask, filters) if verifies else None

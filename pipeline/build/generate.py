@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from spansmith.pipeline.build.columns import prompt_of, to_row
-from spansmith.pipeline.build.example import Item, Maker
+from spansmith.pipeline.build.example import Item, Maker, is_drawn
 from spansmith.pipeline.build.prepare import Prepared
 from spansmith.pipeline.build.shortfall import shortfalls
 from spansmith.pipeline.build.spool import Spool
@@ -29,9 +29,15 @@ def maker_of(config: Config) -> Maker:
     return Maker({name: source.settings for name, source in config.sources.items()}, config.folder)
 
 
-def tasks_of(prepared: Prepared, spool: Spool, rolls: Mapping[str, int]) -> Iterator[Task[Item]]:
-    for source, item_id, split in prepared.work["source", "id", "split"].iter_rows():
-        yield Task(item_id, Item(source, split, spool.pickled_gold(item_id)), rolls.get(source, 0))
+def tasks_of(
+    config: Config, prepared: Prepared, spool: Spool, rolls: Mapping[str, int]
+) -> Iterator[Task[Item]]:
+    """Items drawn for injection go first, so that the endpoint never waits behind clean rows."""
+    for drawn in (True, False):
+        for source, item_id, split in prepared.work["source", "id", "split"].iter_rows():
+            if is_drawn(item_id, config.sources[source].settings) == drawn:
+                item = Item(source, split, spool.pickled_gold(item_id))
+                yield Task(item_id, item, rolls.get(source, 0))
 
 
 def generate(
@@ -57,7 +63,7 @@ def generate(
         spool.add_row(source, to_row(done.result, source, split=""))
         return True
 
-    tasks = tasks_of(prepared, spool, rolls)
+    tasks = tasks_of(config, prepared, spool, rolls)
     run_tasks(
         maker_of(config),
         tasks,

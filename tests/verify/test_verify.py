@@ -70,7 +70,7 @@ def confirm(gold, edits, script, mode="factored"):
     )
 
 
-@pytest.mark.parametrize(("mode", "count"), zip(MODES, [1, 3, 4, 5], strict=True))
+@pytest.mark.parametrize(("mode", "count"), list(zip(MODES, [1, 3, 4, 5], strict=True)))
 def test_a_synonym_is_undone_and_the_real_error_stays(mode, count):
     (left, metadata), requests = confirm(FERRY, [SYNONYM, ERROR], verifier(judge_change), mode)
 
