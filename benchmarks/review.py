@@ -60,7 +60,9 @@ def time_filters(address: str) -> None:
             started = time.perf_counter()
             json.load(opener.open(urllib.request.Request(url, headers=headers)))
             times.append(1000 * (time.perf_counter() - started))
-        print(f"filter by {name}: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms")
+        print(
+            f"filter by {name}: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms"
+        )
 
 
 def time_page(address: str) -> None:

@@ -6,13 +6,14 @@ from pathlib import Path
 from spansmith.pipeline.build.columns import Row
 from spansmith.pipeline.build.origin import config_of
 from spansmith.pipeline.errors import SpansmithError
-from spansmith.sources.code.clones import Clones, require_whole
+from spansmith.sources.code import git
+from spansmith.sources.code.clones import Clones
 from spansmith.sources.code.errors import Unusable
 from spansmith.sources.code.repository import Repository, decode
 
 
 def base_file(folder: Path, row: Row, path: str) -> str:
-    """Reads the clone that the build used. Nothing is cloned for this."""
+    """Read from the clone that the build used."""
     metadata = json.loads(row["metadata"])
     if path not in metadata.get("files", ()) or "base_commit" not in metadata:
         raise SpansmithError(f"{row['id']} does not change {path}.")
@@ -37,7 +38,6 @@ def _clone(folder: Path, name: str, repo: str) -> Path:
     source = config_of(folder).sources.get(name)
     if source is None:
         raise SpansmithError(f"The config no longer has the source {name}.")
-    options = dict(source.options)
-    if source.kind == "git":
-        return require_whole(options["path"])
-    return Clones(options.get("repos"), None, folder / ".cache").find(repo)
+    if isinstance(source.options, git.Options):
+        return git.locate_clone(source.options, folder / ".cache")
+    return Clones(dict(source.options).get("repos"), None, folder / ".cache").find(repo)

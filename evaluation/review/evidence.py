@@ -41,6 +41,9 @@ def changes(gold: str, answer: str) -> list[Change]:
             start, end = new_start + start, new_start + end
             in_gold = (old_start + low, old_start + high)
             texts = (old[low:high], answer[start:end], *_sides(answer, start, end))
+            if start == end:  # a cut's span is the token beside it, so reach across the spaces
+                start = len(answer[:start].rstrip(" \t"))
+                end = len(answer) - len(answer[end:].lstrip(" \t"))
             found.append(Change(start, end, in_gold, *texts))
     return found
 
@@ -116,12 +119,12 @@ def _passages(text: str, by_line: bool) -> list[Range]:
     return [line.span() for line in _LINE.finditer(text)] if by_line else sentence_ranges(text)
 
 
-def shared_lines(file: str, answer: str) -> Range | None:
-    """The longest run of lines that a file and an answer have in common, indentation aside."""
+def parting_line(file: str, answer: str) -> Range | None:
+    """The end of the longest run of lines that a file and an answer share: a change is near."""
     lines = list(_LINE.finditer(file))
     old, new = [line[0] for line in lines], _LINE.findall(answer)
     first, _, size = SequenceMatcher(None, old, new, autojunk=False).find_longest_match()
-    return (lines[first].start(), lines[first + size - 1].end()) if size else None
+    return lines[first + size - 1].span() if size else None
 
 
 def _terms(text: str) -> set[str]:

@@ -14,7 +14,6 @@ from fastapi.staticfiles import StaticFiles
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from spansmith.evaluation.review.agreement import agreement
-from spansmith.evaluation.review.base_files import base_file
 from spansmith.evaluation.review.catalog import Query
 from spansmith.evaluation.review.desk import Choice, Desk
 from spansmith.evaluation.review.view import file_view, row_view
@@ -111,6 +110,8 @@ def _api(desk: Desk) -> APIRouter:
 
     @api.get("/file")
     async def file(id: str, path: str) -> dict[str, Any]:
+        from spansmith.evaluation.review.base_files import base_file  # loads the code sources
+
         found = desk.row(id)
         return file_view(found, path, base_file(desk.folder, found, path))
 

@@ -25,7 +25,6 @@ def row_view(row: Row, standing: Sequence[Verdict]) -> dict[str, Any]:
     language = metadata.get("code_language")
     return {name: row[name] for name in _SHOWN} | {
         "content": content_hash(row),
-        "imported": gold is None,
         "gold_answer": gold,
         "spans": [asdict(span) for span in spans],
         "built_spans": [asdict(span) for span in built],
@@ -42,8 +41,8 @@ def row_view(row: Row, standing: Sequence[Verdict]) -> dict[str, Any]:
 
 
 def file_view(row: Row, path: str, text: str) -> dict[str, Any]:
-    """`closest` is where the file is most like the answer, for the page to scroll to."""
-    closest = evidence.shared_lines(text, row["answer"])
+    """`closest` is the line that the page scrolls to."""
+    closest = evidence.parting_line(text, row["answer"])
     return {"text": text, "colours": colour_file(text, path), "closest": closest}
 
 
@@ -51,15 +50,18 @@ def _closest(
     row: Row, spans: Sequence[Span], changes: Sequence[evidence.Change]
 ) -> list[evidence.Range | None]:
     """For each span, or else for the whole answer, where to start reading the context."""
-    by_line = row["context_modality"] in ("code", "tool_output")
+    code = row["context_modality"] == "code"
 
     def as_it_was(span: Span) -> str:
-        replaced = (it for it in changes if it.was and it.start <= span.end and span.start <= it.end)
+        replaced = (
+            it for it in changes if it.was and it.start <= span.end and span.start <= it.end
+        )
         if change := next(replaced, None):
-            return evidence.passage_at(row["gold_answer"], *change.in_gold, by_line)
-        return evidence.passage_at(row["answer"], span.start, span.end, by_line)
+            return evidence.passage_at(row["gold_answer"], *change.in_gold, by_line=code)
+        return evidence.passage_at(row["answer"], span.start, span.end, by_line=code)
 
     texts = [as_it_was(span) for span in spans] or [row["answer"]]
+    by_line = code or row["context_modality"] == "tool_output"
     return evidence.closest_passages(row["context"], texts, by_line)
 
 

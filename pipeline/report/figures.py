@@ -92,9 +92,9 @@ def rejection_examples(folder: Path, source: str) -> dict[str, list[Row]]:
     examples: dict[str, list[Row]] = {}
     if not path.is_file():
         return examples
-    columns = ["id", "stage", "reason", "detail", "edits"]
+    columns = ["id", "stage", "reason", "detail", "edits", "answer"]
     with pq.ParquetFile(path) as file:
-        for batch in file.iter_batches(2048, columns=columns):
+        for batch in file.iter_batches(512, columns=columns):
             for index, reason in enumerate(batch["reason"].to_pylist()):
                 found = examples.setdefault(reason, [])
                 if len(found) < _EXAMPLES_A_REASON:

@@ -23,7 +23,10 @@ def test_a_code_row_has_its_file_as_it_was_before_the_patch(tmp_path, cli):
     subprocess.run(["git", "init", "-q", repo], check=True)
     for text, message in (
         (BEFORE, "Start"),
-        (BEFORE.replace("return subtotal", "return subtotal + tax"), "Add the tax to the total price"),
+        (
+            BEFORE.replace("return subtotal", "return subtotal + tax"),
+            "Add the tax to the total price",
+        ),
     ):
         (repo / "prices.py").write_text(text)
         subprocess.run([*git, "add", "."], check=True)
@@ -38,7 +41,7 @@ def test_a_code_row_has_its_file_as_it_was_before_the_patch(tmp_path, cli):
     text = base_file(out, row, "prices.py")
 
     assert text == BEFORE
-    assert text[slice(*file_view(row, "prices.py", text)["closest"])].startswith("def total")
+    assert text[slice(*file_view(row, "prices.py", text)["closest"])] == "tax = subtotal * rate"
     repo.rename(tmp_path / "moved")
     with pytest.raises(SpansmithError, match="not at hand"):
         base_file(out, row, "prices.py")

@@ -134,7 +134,13 @@ def test_a_tightened_span_survives_a_restart_and_reaches_the_parquet_file(tmp_pa
 
 def test_a_review_from_the_keyboard(tmp_path, page):
     crlf = make_row("qa/2", "One.\r\n\r\n🙂 Two big.", (), gold="One.\r\n\r\n🙂 Two big.")
-    rows = [make_row("qa/1"), crlf, clean_row("qa/3"), make_row("qa/4")]
+    checks = [{"kept": True, "questions": [{"question": "When?", "quote": "opened in 1932"}]}]
+    rows = [
+        make_row("qa/1", metadata={"verification": checks}),
+        crlf,
+        clean_row("qa/3"),
+        make_row("qa/4"),
+    ]
     write_dataset(tmp_path, rows)
     passes = (Opinion(by="m", decision="fix", spans=(LENGTH,)), Opinion(by="m", decision="accept"))
     saved(tmp_path, verdict(rows[3], "dispute", by="m", kind="model", passes=passes))
@@ -148,6 +154,7 @@ def test_a_review_from_the_keyboard(tmp_path, page):
     with serving(desk_of(tmp_path)) as port:
         page.goto(f"http://127.0.0.1:{port}/")
         expect(spans).to_have_text(["1934", "530"])
+        expect(page.locator("blockquote, #source mark.quote")).to_have_text(["opened in 1932"] * 2)
         page.keyboard.type("nd")
         expect(spans).to_have_text(["1934"])
         pick_type("r", "a")

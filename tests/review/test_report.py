@@ -1,8 +1,8 @@
 import json
 import re
 
-from spansmith.pipeline.build.writer import write_dataset
-from spansmith.pipeline.records import Span
+from spansmith.pipeline.build.writer import SourceWriter, write_dataset
+from spansmith.pipeline.records import Attempt, Edit, Rejected, Rejection, Span
 from spansmith.pipeline.report import figures
 from spansmith.pipeline.report.page import write_report
 from tests.review.rows import clean_row, make_row
@@ -24,6 +24,23 @@ def test_samples_are_marked_and_stay_text(tmp_path):
     assert '&lt;/script&gt; 🙂 <mark class="contradiction">42</mark>' in page
     assert not re.search("<script|https?:|src=|<link", page)
     assert report(tmp_path) == page
+
+
+def test_rejections_come_with_examples_and_tokens_with_their_stage(tmp_path):
+    manifest = write_dataset(tmp_path, [clean_row()])
+    writer = SourceWriter(tmp_path, "qa")
+    attempt = Attempt(Edit("<b>", "<i>"), Rejection("no_op"))
+    writer.add_rejection(Rejected("qa/7", "inject", "no_op", "markup only", (attempt,)))
+    writer.close()
+    used = {"requests": 3, "prompt_tokens": 12_000, "completion_tokens": 345}
+    manifest["sources"]["qa"] |= {"rejections": {"no_op": 1}, "tokens": {"inject": used}}
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest))
+
+    page = report(tmp_path)
+
+    assert "<del>&lt;b&gt;</del> → <ins>&lt;i&gt;</ins>" in page
+    assert "<td>inject<td>3<td>12,000<td>345" in page
+    assert "<b>12,345</b>tokens spent" in page
 
 
 def test_only_an_audit_of_these_rows_is_shown(tmp_path):

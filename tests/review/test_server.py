@@ -94,6 +94,12 @@ def test_changes_have_offsets_into_the_answer():
     assert [(it.start, it.end, it.was, it.now) for it in found] == [(11, 18, "old blue", "new red")]
 
 
+def test_a_cut_reaches_the_token_that_is_labelled_for_it():
+    [cut] = changes("if unit not in units:", "if unit in units:")
+
+    assert (cut.was.strip(), cut.now, cut.start, cut.end) == ("not", "", 7, 8)
+
+
 def test_colours_keep_their_places_after_crlf_and_emoji():
     text = "🙂\r\n```python\r\n\r\nx = '🙂'\r\nreturn 5\r\n```"
 

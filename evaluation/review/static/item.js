@@ -18,16 +18,21 @@ export function showRow(row, on) {
   const className = row.context_modality === "code" ? "text code" : "text";
   const answer = el("div", { id: "answer", className }, layered(row.answer, row.answer_colours, marks));
   const unlabelled = row.changes.filter((it) => !row.spans.some((span) => touch(it, span)));
+  const verdicts = row.verdicts.length && card("Verdicts", row.verdicts.map((it) => verdictBlock(row, it, on)));
   fill(
     byId("item"),
     heading(row),
     row.question && card("Request", el("div.text.request", row.question)),
     card("Answer", answer),
-    row.spans.map((span, index) => spanCard(row, span, () => on.span(index))),
-    !row.spans.length && el("p.soft.hint", "No spans. If the answer has an error, select it and press t."),
-    unlabelled.length && card("Changed from the gold answer, with no span", unlabelled.map(changeLine)),
-    row.verdicts.length && card("Verdicts", row.verdicts.map((it) => verdictBlock(row, it, on))),
-    verification(row.metadata.verification),
+    el(
+      "div.details",
+      row.verdict?.decision === "dispute" && verdicts,
+      row.spans.map((span, index) => spanCard(row, span, () => on.span(index))),
+      !row.spans.length && el("p.soft.hint", "No spans. If the answer has an error, select it and press t."),
+      unlabelled.length && card("Changed from the gold answer, with no span", unlabelled.map(changeLine)),
+      verification(row.metadata.verification),
+      row.verdict?.decision !== "dispute" && verdicts,
+    ),
   );
 }
 
@@ -36,6 +41,8 @@ export function activateSpan(index) {
     document.querySelectorAll(selector).forEach((node, at) => node.classList.toggle("active", at === index));
   }
   document.querySelector("mark.span.active")?.scrollIntoView({ block: "nearest" });
+  if (index > 0) document.querySelector(".card.span.active").scrollIntoView({ block: "nearest" });
+  else document.querySelector(".details").scrollTop = 0;
 }
 
 function heading({ id, split, language, verdict, tags, spans, metadata }) {

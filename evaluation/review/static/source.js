@@ -4,6 +4,8 @@ import { get } from "./api.js";
 import { byId, el, fill } from "./dom.js";
 import { layered } from "./text.js";
 
+const LONG_REQUEST = 400; // characters; a longer one is hard to read in its small box
+
 let tabs = [];
 let open = 0;
 
@@ -15,6 +17,7 @@ export function showSource(row, activeSpan) {
       `${path.split("/").at(-1)} @ ${commit.slice(0, 7)}`,
       () => baseFile(row, path),
     ]),
+    row.question?.length > LONG_REQUEST && ["Request", () => text("prose", row.question)],
     row.changes.length && ["Gold answer", () => goldAnswer(row)],
     ["Metadata", () => text("code", JSON.stringify({ group: row.group, ...row.metadata }, null, 2))],
   ].filter(Boolean);
