@@ -2,12 +2,14 @@
 
 import ast
 import json
+import keyword
 import re
 import tomllib
 import warnings
 from collections.abc import Callable
 
 import yaml
+from rapidfuzz.distance import Prefix
 
 from spansmith.pipeline.labels.candidate import Candidate
 from spansmith.pipeline.labels.draft import Draft
@@ -19,6 +21,8 @@ from spansmith.pipeline.text.fences import FENCE_LINE
 
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
 _RULE_ROW = re.compile(r"[-:| \t\r]*-[-:| \t\r]*")
+_PLAIN_WORD = re.compile(r"(?:(?P<name>[A-Za-z_]\w*)|(?P<number>[1-9]\d*|0))(?![\w'\"])", re.A)
+_KEYWORDS = frozenset((*keyword.kwlist, *keyword.softkwlist))
 _MARGIN = re.compile(r"^[ \t]*(?=[^\s#])", re.M)
 
 
@@ -47,7 +51,7 @@ def _broken_code(before: Draft, after: Draft) -> str | None:
     if len(was) != len(now):
         was, now = [x for x in was if x not in now], [x for x in now if x not in was]
     for old, new in zip(was, now, strict=False):
-        if old.text == new.text:
+        if old.text == new.text or _swaps_one_word(old, new):
             continue
         # A diff is a fragment, whatever its lines would parse as.
         parses = None if new.is_diff else _parses(new.text, old)
@@ -58,6 +62,19 @@ def _broken_code(before: Draft, after: Draft) -> str | None:
         if _is_code(old) and _balance(old.live) != _balance(new.live):
             return "the balance of brackets or quotes changes"
     return None
+
+
+def _swaps_one_word(old: Source, new: Source) -> bool:
+    """The commonest edit of Python, a name for a name or a number for a number, needs no parse."""
+    if old.language != "python":
+        return False
+    start = Prefix.similarity(old.text, new.text)
+    while start and (old.text[start - 1].isalnum() or old.text[start - 1] in "_\\!"):
+        start -= 1
+    was, now = _PLAIN_WORD.match(old.text, start), _PLAIN_WORD.match(new.text, start)
+    if not was or not now or was.lastgroup != now.lastgroup or _KEYWORDS & {was[0], now[0]}:
+        return False
+    return old.text[was.end() :] == new.text[now.end() :]
 
 
 def _is_code(source: Source) -> bool:

@@ -42,10 +42,10 @@ def restores_removed_lines(candidate: Candidate) -> bool:
     facts = candidate.gold.code
     if facts is None or not facts.removed_lines:
         return False
-    removed = {_squeezed(line) for line in facts.removed_lines}
+    removed = "\n".join(facts.removed_lines)
     lines = [line for span in candidate.change.spans for line in _code_lines(candidate, *span)]
     return bool(lines) and all(
-        any(x.startswith(line) for x in removed) for line in map(_squeezed, lines)
+        line in facts.removed_lines or _has_line(removed, line) for line in lines
     )
 
 

@@ -32,7 +32,8 @@ def align(old: Window, new: Window, edited: tuple[int, int] | None = None) -> li
     is_swap = all(len(hunk.old) == len(hunk.new) == 1 for hunk in hunks)
     if not is_swap and (any(old.breaks[1:-1]) or any(new.breaks[1:-1])):
         by_line = _by_line(old, new)
-        if _size(hunks) > _REFLOWED * _size(by_line):
+        invents = any(hunk.new for hunk in by_line) and not any(hunk.new for hunk in hunks)
+        if not invents and _size(hunks) > _REFLOWED * _size(by_line):
             hunks = by_line
     for index, hunk in enumerate(hunks):
         if not (hunk.old and hunk.new):

@@ -13,6 +13,7 @@ NEGATIONS = frozenset(_NEGATIONS.split())
 # These go with a negation, as in "does not" and "no longer".
 _HELPERS = frozenset(("do", "does", "did", "longer", "yet", "to", "plus", "mehr", "ever"))
 _QUALIFIERS = frozenset(("final", "public", "private", "protected", "readonly", "pub"))
+_LONGEST_NUMBER = 60  # characters, in words
 _OPENERS = {")": "(", "]": "[", "}": "{"}
 _BEFORE_LITERAL = ("in", "return", "of", "yield")
 
@@ -43,10 +44,10 @@ def _changes_prose(window: Window, cut: range, language: str) -> bool:
         if left >= 0 and right < len(window.units)
     ):
         return True
-    start, end = start - window.start, end - window.start
+    first = max(start - _LONGEST_NUMBER, 0)
     return any(
-        value.start < start < value.end or value.start < end < value.end
-        for value in find_values(text[window.start : window.end], language)
+        value.start < start - first < value.end or value.start < end - first < value.end
+        for value in find_values(text[first : end + _LONGEST_NUMBER], language)
         if value.kind == "number"
     )
 

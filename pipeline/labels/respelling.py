@@ -10,6 +10,7 @@ from spansmith.pipeline.labels.trees import same_tree
 from spansmith.pipeline.labels.units import Unit, Window
 
 _CLOSER = re.compile(r"\s*[)\]}]")
+_SHORT_FORMS = (("can't", "cannot"), ("won't", "willnot"), ("n't", "not"), ("%", "percent"))
 _SPARE = frozenset("(),;")
 
 
@@ -63,21 +64,25 @@ def _is_respelling(old: Window, new: Window, hunk: Hunk) -> bool:
         # Spacing can make `<-` of `< -`, but between words it is meant.
         same_words = sum(u.is_word for u in was) == sum(u.is_word for u in now)
         is_code = all(unit.kind != "string" for unit in (*was, *now))
-        return is_code and same_words and _glued(was, "text") == _glued(now, "text")
-    if _glued(was, "key").replace("percent", "%") != _glued(now, "key").replace("percent", "%"):
+        return is_code and same_words and _glued(was) == _glued(now)
+    if _spelled_out(was) != _spelled_out(now):
         return False
     if sum(u.key[0].isdigit() for u in was) > 1 or sum(u.key[0].isdigit() for u in now) > 1:
         return False
-    return not prose.differ_in_case(_glued(was, "text"), _glued(now, "text")) or not (
+    return not prose.differ_in_case(_glued(was), _glued(now)) or not (
         prose.case_matters(was[-1], old.draft.text) or prose.case_matters(now[-1], new.draft.text)
     )
 
 
-def _glued(units: list[Unit], field: str) -> str:
-    words = [getattr(unit, field) for unit in units]
-    return (
-        "".join(word.strip("_") for word in words) if units[0].kind == "prose" else "".join(words)
-    )
+def _glued(units: list[Unit]) -> str:
+    return "".join(unit.text for unit in units)
+
+
+def _spelled_out(units: list[Unit]) -> str:
+    text = "".join(unit.key.strip("_") for unit in units)
+    for short, long in _SHORT_FORMS:
+        text = text.replace(short, long)
+    return text
 
 
 def _without_last_comma(old: Window, new: Window, hunk: Hunk) -> Hunk:

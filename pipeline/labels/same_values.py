@@ -37,7 +37,8 @@ class _Mention(NamedTuple):
 
 
 def join_same_values(old: Window, new: Window, gold: Gold) -> tuple[Window, Window]:
-    before, after = _mentions(old, gold), _mentions(new, gold)
+    after = _mentions(new, gold)
+    before = _mentions(old, gold) if after else []
     by_reading: dict[str, dict[str, _Mention]] = {}
     for mention in after:
         for reading in mention.readings:

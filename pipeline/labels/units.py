@@ -112,7 +112,7 @@ def _plain_units(text: str, start: int, end: int, kind: Kind) -> list[Unit]:
     ]
     for unit in units:
         if kind == "prose":
-            unit.key = _SAME_WORD.get(unit.key, unit.key)
+            unit.key = _SAME_WORD.get(unit.key) or unit.key.removeprefix("+") or "+"
         elif kind == "code" and (unit.key[-1].isdigit() or unit.key[0].isdigit()):
             unit.key = _number_key(unit.key)
         elif kind == "verbatim" and unit.key == "'":

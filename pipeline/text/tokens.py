@@ -27,6 +27,7 @@ _CODE_OPERATORS = (
     r"\.\.[.=]?|(?:>>>|<<|>>|\*\*|//|&&|\|\||\?\?|&\^)=?|[=!]==?|[-+*/%&|^<>:@]="
     r"|[-=]>|<-|::|\+\+|--|\?\."
 )
+_BETWEEN_WORDS = frozenset('\n()[]{}<>=:;"`*|/')
 _WORD_START = regex.compile(_LETTER, regex.V1)
 _UNSPACED_START = regex.compile(rf"[[{_UNSPACED}]--\d]", regex.V1)
 
@@ -82,10 +83,13 @@ def inside_word(text: str, position: int, code: bool = False) -> bool:
     if not 0 < position < len(text):
         return False
     before, after = text[position - 1], text[position]
-    if before.isspace() or after.isspace():
-        if not (before.isdigit() or after.isdigit()):
-            return False
-    elif before.isascii() and after.isascii() and before.isalnum() and after.isalnum():
+    if before in _BETWEEN_WORDS or after in _BETWEEN_WORDS:
+        return False
+    if before.isspace() and not (after.isdigit() and text[position - 2].isdigit()):
+        return False
+    if after.isspace() and not (before.isdigit() and text[position + 1 : position + 2].isdigit()):
+        return False
+    if (before + after).isascii() and (before + after).isalnum():
         return True
     # Far enough back to be in step with the tokens of the whole text, even on a huge line.
     start = max(text.rfind("\n", max(position - 64, 0), position) + 1, position - 64, 0)

@@ -31,6 +31,7 @@ _HAS_HAN = re.compile(f"[{HAN_NUMERALS}{HAN_SCALES}]")
 _COUNTERS = tuple("个個本年月日天人名次倍岁歳元円位件台条條家种種项米層层")
 _IN_NAME = re.compile(r"[a-z_]+\d")
 _PERCENT = re.compile(r"\s?(?:%|％|per ?cent\b)")
+_EXCERPT = 40  # characters on each side that can bear on a value
 _LIST_NUMBER = re.compile(r"^[ \t#*]*(\d\d?)[.)] ", re.M)
 
 
@@ -74,6 +75,8 @@ def unsupported_values(answer: str, evidence: str, language: str | None = None) 
     """The answer's values that the evidence holds in no spelling. List numbers are not values."""
     numbering = {found.start(1) for found in _LIST_NUMBER.finditer(answer)}
     missing = [value for value in find_values(answer, language) if value.start not in numbering]
+    if len(evidence) > _EXCERPT * 6 * len(missing):
+        missing = [value for value in missing if not _stands_in(evidence, value, language)]
     missing = _without_known(missing, answer, evidence, language)
     if missing and _base(language) != "en":
         # The evidence may be in another language than the answer.
@@ -160,6 +163,17 @@ def _han_numbers(text: str, loose: bool) -> Iterator[Value]:
         if (loose or is_counted or len(found[0]) > 1) and len(found[0]) < 32:
             reading = f"{han_value(found[0]):.4f}".rstrip("0").rstrip(".")
             yield Value(found.start(), found.end(), found[0], "number", frozenset({reading}))
+
+
+def _stands_in(evidence: str, value: Value, language: str | None) -> bool:
+    """Most values are there as written. Reading around one is quicker than reading it all."""
+    size = len(value.text)
+    at = evidence.find(value.text)
+    while at > 0 and (evidence[at - 1].isdigit() or evidence[at + size : at + size + 1].isdigit()):
+        at = evidence.find(value.text, at + 1)
+    start = max(at - _EXCERPT, 0)
+    near = find_values(evidence[start : at + size + _EXCERPT], language) if at >= 0 else []
+    return any(other.start == at - start and other[2:] == value[2:] for other in near)
 
 
 def _without_known(

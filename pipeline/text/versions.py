@@ -23,6 +23,7 @@ maximum mean measures median min minimum needs paid pay pays ph precision price 
 rating ratio reaches recall returns rose rouge scale score scores size shows speed spent sum takes
 temperature threshold time timeout took total uses value weighs weight width usd eur gbp chf cad aud
 rs"""
+_UNSPACED_VERSION_WORDS = ("版本", "バージョン", "버전", "เวอร์ชัน")
 _VERBS = ("ed", "ing", "ly")
 VERSION_WORDS, PLAIN_WORDS = frozenset(_VERSION_WORDS.split()), frozenset(_PLAIN_WORDS.split())
 
@@ -43,6 +44,8 @@ def name_before(text: str, start: int, end: int) -> str | None:
 
 def is_version(text: str, start: int, end: int) -> bool:
     """Whether a numeral with one dot follows "version" or a product's name."""
+    if text[max(start - 7, 0) : start].rstrip().endswith(_UNSPACED_VERSION_WORDS):
+        return True
     name = name_before(text, start, end)
     if name is None:
         return False

@@ -17,6 +17,7 @@ INVENTED = "fabricated_reference"
         ("prose", "It is red.⟦ It does not fly.→⟧ It is old."),
         ("prose", "⟦It is red. It is old.→It is old.⟧"),
         ("prose", "It is red⟦, but it is not old→⟧."),
+        ("prose", "⟦It is a big red bus. It is slow and very old.→It is red and old.⟧"),
         ("prose", "It takes ⟦about →⟧25 minutes."),
         ("prose", "It carries ⟦up to 140→140⟧ people."),
         ("prose", "It is ⟦a large island→an island⟧."),
@@ -192,6 +193,9 @@ def test_errors_that_only_look_supported(kind, marked, context, expected):
     [
         ("python", "⟦f(a)→f(b⟧"),
         ("python", "⟦f(a)→f(a⟧"),
+        ("python", "x = ⟦a→class⟧"),
+        ("python", "x = ⟦7→07⟧"),
+        ("python", "⟦a→1⟧ = x"),
         ("python", "⟦if a:→if b⟧\n    c()"),
         ("python", "⟦a = 1\nb = 2→a = 1 b = 2⟧"),
         ("python", "if a:\n⟦    b()→b()⟧"),
