@@ -21,7 +21,7 @@ _COMPLAINTS = {
     "max_tokens": r"(?s)max_completion_tokens.{0,3} instead|(unsupported|unknown).*max_tokens"
     r"|max_tokens.{0,20}(not supported|unsupported|not allowed|not permitted)",
     "temperature": r"temperature",
-    "system": r"system (role|message|prompt)|role.{0,40}system|developer instruction|must alternate",
+    "system": r"system (role|message|prompt)|role.{0,40}system|developer instr|must alternate",
 }
 _ABOUT_FORMAT = r"response.format|schema|json.(object|mode)|grammar|structured|requested parameters"
 

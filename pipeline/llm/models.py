@@ -1,10 +1,9 @@
 """The `models` part of the config."""
 
 import re
-from typing import Any
 from urllib.parse import urlsplit
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
+from pydantic import Field, JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
 
 from spansmith.pipeline.section import Section
 
@@ -46,7 +45,7 @@ class Model(Section):
     """The server's window in tokens. Raising it repeats only the requests that did not fit."""
     temperature: NonNegativeFloat | None = None
     """Overrides each stage's own temperature."""
-    extra_body: dict[str, Any] = Field(default_factory=dict)
+    extra_body: dict[str, JsonValue] = Field(default_factory=dict)
     """Further fields for each request, such as `chat_template_kwargs`. Null leaves a field out."""
     price: Price | None = None
     """For `spansmith estimate` and `run.cost_budget`."""

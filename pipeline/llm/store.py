@@ -69,7 +69,7 @@ class ReplyStore:
             return self._db.execute(_PUT, {"key": key, **vars(reply)}).rowcount > 0
 
     def used_by(self, tasks: Collection[str]) -> dict[str, dict[str, Reply]]:
-        """The replies that each task used last time. A hint: keys alone decide what answers what."""
+        """The replies that each task used last time. Only a hint: keys decide what answers."""
         query = "SELECT task, replies.* FROM uses JOIN replies USING (key) WHERE task IN ({})"
         with self._guarded():
             rows = self._db.execute(query.format(",".join("?" * len(tasks))), [*tasks]).fetchall()

@@ -58,7 +58,7 @@ class RayExecutor:
         try:
             self._ray.init(address or "auto", logging_level=logging.ERROR)
         except (ConnectionError, ValueError) as error:
-            if address:
+            if address or isinstance(error, self._ray.exceptions.RayError):
                 raise SpansmithError(
                     f"Cannot join the Ray cluster: {error} Check run.ray_address."
                 ) from None

@@ -4,7 +4,7 @@ import itertools
 import queue
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -15,6 +15,7 @@ from spansmith.pipeline.llm.models import Model
 from spansmith.pipeline.llm.store import ReplyStore
 from spansmith.pipeline.llm.ticket import Arrival, Ticket, Unanswered
 from spansmith.pipeline.run.progress import Progress
+from spansmith.pipeline.run.sender import Send
 from spansmith.pipeline.run.shards import Outcome, Shard
 from spansmith.pipeline.run.tasks import Done, Stalled, Task, Usage
 
@@ -58,7 +59,7 @@ class Driver:
     scope: str  # keeps apart the tasks of commands that share ids and a store
     progress: Progress
     on_done: Callable[[Done[Any]], bool | None]
-    send: Callable[[Sequence[tuple[Call, Ticket]]], None]
+    send: Send
     # Where this is given nothing is sent, and tasks that lack replies end here.
     on_pending: Callable[[Stalled[Any]], None] | None
     events: queue.SimpleQueue[Event]

@@ -1,34 +1,24 @@
 """Runs tasks until each has a result."""
 
 import queue
-import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
 from pathlib import Path
-from types import TracebackType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from spansmith.pipeline.errors import ConfigError
-from spansmith.pipeline.llm.ask import Asker, Call
+from spansmith.pipeline.llm.ask import Asker
 from spansmith.pipeline.llm.budget import Budget
 from spansmith.pipeline.llm.models import Model
 from spansmith.pipeline.llm.store import ReplyStore
-from spansmith.pipeline.llm.ticket import Ticket
 from spansmith.pipeline.run.batch.export import BatchExport
 from spansmith.pipeline.run.cluster import RayExecutor
 from spansmith.pipeline.run.driver import Driver, Event, Executor
 from spansmith.pipeline.run.local import LocalExecutor
 from spansmith.pipeline.run.progress import Progress
+from spansmith.pipeline.run.sender import sending
 from spansmith.pipeline.run.shards import Runner
 from spansmith.pipeline.run.tasks import Done, R, RunOptions, Stalled, T, Task, Usage
-
-if TYPE_CHECKING:
-    from spansmith.pipeline.llm.network import Network
-
-_GRACE_SECONDS = 2
-# The network thread waits this long for the interpreter after each system call. Python's 5 ms
-# would cap it at some 50 requests a second whenever the calling thread computes.
-_SWITCH_SECONDS = 0.0002
 
 
 def run_tasks(
@@ -63,46 +53,13 @@ def run_tasks(
             on_pending = export.add
         progress = stack.enter_context(closing(Progress(title, total, budget)))
         executor = stack.enter_context(closing(_executor(Runner(work, models), options, total)))
-        sender = _Sender(models, store, budget, events)
-        stack.push(sender.stop)
+        send = stack.enter_context(sending(models, store, budget, events.put))
         scope = _name_of(work)
-        Driver(executor, models, store, scope, progress, on_done, sender, on_pending, events).run(
-            iter(tasks)
-        )
+        driver = Driver(executor, models, store, scope, progress, on_done, send, on_pending, events)
+        driver.run(iter(tasks))
         if export:
             export.finish()
     return budget.usage
-
-
-class _Sender:
-    """Starts the network at the first request: loading the SDK takes a second."""
-
-    def __init__(
-        self,
-        models: Mapping[str, Model],
-        store: ReplyStore | None,
-        budget: Budget,
-        events: queue.SimpleQueue[Event],
-    ) -> None:
-        self._models, self._store, self._budget, self._events = models, store, budget, events
-        self._network: Network | None = None
-        self._usual_switch = sys.getswitchinterval()
-
-    def __call__(self, calls: Sequence[tuple[Call, Ticket]]) -> None:
-        if self._network is None:
-            from spansmith.pipeline.llm.network import Network
-
-            assert self._store is not None  # a call names a model, and models bring a store
-            self._network = Network(self._models, self._store, self._budget, self._events.put)
-            sys.setswitchinterval(_SWITCH_SECONDS)
-        self._network.send(calls)
-
-    def stop(
-        self, _: type[BaseException] | None, error: BaseException | None, __: TracebackType | None
-    ) -> None:
-        if self._network:
-            sys.setswitchinterval(self._usual_switch)
-            self._network.close(_GRACE_SECONDS if isinstance(error, Exception) else 0)
 
 
 def _executor(runner: Runner, options: RunOptions, total: int | None) -> Executor:

@@ -31,18 +31,17 @@ class LocalExecutor:
             self._start()
 
     def submit(self, shard: Shard) -> Future[list[Outcome]]:
-        future: Future[list[Outcome]]
         if self._warm and (self._workers or self._warm.done()):
             try:
-                future = self._pool.submit(_run_shard, shard)
+                sent: Future[list[Outcome]] = self._pool.submit(_run_shard, shard)
             except BrokenExecutor as error:
                 raise _worker_died(error) from None
-            return future
+            return sent
         outcomes = self._runner(shard)
         self._seconds += sum(outcome.seconds for outcome in outcomes)
         if self._workers is None and not self._pool and self._seconds > _WORTH_WORKERS_SECONDS:
             self._start()
-        future = Future()
+        future: Future[list[Outcome]] = Future()
         future.set_result(outcomes)
         return future
 

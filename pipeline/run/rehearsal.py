@@ -31,7 +31,7 @@ def rehearse(config: Config, out: Path) -> Iterator[Rehearsal]:
     check_inputs(config, config.sources)
     with hold(out) as cache, open_spool(cache / "spool.sqlite") as spool:
         prepared = prepare(config, config.sources, spool, cache)
-        tasks = tasks_of(prepared, spool, stored_rolls(out))
+        tasks = tasks_of(config, prepared, spool, stored_rolls(out))
         yield Rehearsal(tasks, prepared.work.height, cache, spool)
 
 

@@ -19,7 +19,7 @@ class RunOptions(Section):
     executor: Literal["local", "ray"] = "local"
     """Where the CPU work runs."""
     ray_address: str | None = None
-    """A Ray cluster, or `local` for a new one. By default RAY_ADDRESS, a running one, or `local`."""
+    """A Ray cluster, or `local` for a new one. By default RAY_ADDRESS, then any running here."""
     workers: NonNegativeInt | None = None
     """Worker processes; 0 for none. By default one a core, up to 8, once a job proves large."""
     token_budget: PositiveInt | None = None

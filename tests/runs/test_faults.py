@@ -2,6 +2,7 @@
 
 import os
 import random
+import secrets
 import signal
 import subprocess
 import sys
@@ -153,7 +154,7 @@ def test_two_ray_nodes_with_one_killed_give_the_local_files(
     (tmp_path / "stalling.py").write_text(STALLING_FILTER)
     # Without this file a Ray head asks cloud metadata servers where it runs.
     (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
-    env = ray_environment | {"HOME": str(tmp_path)}
+    env = ray_environment | {"HOME": str(tmp_path), "RAY_AUTH_TOKEN": secrets.token_hex(32)}
     address, is_busy = f"127.0.0.1:{free_tcp_port}", tmp_path / "busy"
     node = [Path(sys.executable).with_name("ray"), "start", "--block", "--num-cpus=1"]
     node += ["--node-ip-address=127.0.0.1", "--object-store-memory=100000000"]
@@ -162,6 +163,7 @@ def test_two_ray_nodes_with_one_killed_give_the_local_files(
     head = ["--head", f"--port={free_tcp_port}", "--include-dashboard=false"]
 
     def raylet_runs(process):
+        assert process.poll() is None
         return any(child.name() == "raylet" for child in process.children())
 
     with FakeServer(play) as server, started(*node, *head, env=env) as first:
