@@ -2,8 +2,8 @@
 
     python -m benchmarks.code [INSTANCES REPOS]
 
-Without arguments it uses ../shared/data/swebench and the clones in $SPANSMITH_REPOS. Where either is
-missing, it makes instances from this checkout's own history.
+Without arguments it uses ../shared/data/swebench and the clones in $SPANSMITH_REPOS. Where either
+is missing, it makes instances from this checkout's own history.
 """
 
 import ast

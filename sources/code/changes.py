@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from spansmith.pipeline.languages import LANGUAGES
 from spansmith.sources.code.errors import Unusable
+from spansmith.sources.code.fragments import trimmed
 from spansmith.sources.code.parsing.python_source import open_source
 from spansmith.sources.code.parsing.source import Source
 from spansmith.sources.code.parsing.syntax import Lines
@@ -26,7 +27,7 @@ class ChangedFile:
     old: Source | None  # None for a new file
     new: Source | None  # None for a deleted file
     changes: tuple[Change, ...]  # all of them
-    shown: tuple[Change, ...]  # those that change more than comments and blank lines
+    shown: tuple[Change, ...]  # those that change more than comments, blank lines and tests
 
     @property
     def source(self) -> Source:
@@ -76,7 +77,14 @@ def _changed_file(file: AppliedFile, base: Snapshot, language: str) -> ChangedFi
     new = open_source(file.new_path, file.text or "", language)
     changes = file.changes if old else (Change((0, 0), (0, len(new.lines))),)
     shown = (c for c in changes if _code(old, c.old) != _code(new, c.new))
-    return ChangedFile(old, new, changes, tuple(shown))
+    return ChangedFile(old, new, changes, tuple(c for c in shown if not _is_test(new, c.new)))
+
+
+def _is_test(source: Source, span: Lines) -> bool:
+    """Rust keeps unit tests beside the code, in a module named `tests`."""
+    modules = source.members.get("tests", ()) if source.language.name == "rust" else ()
+    start, end = trimmed(source, span)
+    return any(module.lines[0] <= start and end <= module.lines[1] for module in modules)
 
 
 def _code(source: Source | None, span: Lines) -> list[str]:
@@ -87,7 +95,7 @@ def _trivial(file: ChangedFile) -> str | None:
     if not (file.old and file.new) or file.old.path != file.new.path:
         return None
     if not file.shown:
-        return "comments"
+        return "tests" if any(_is_test(file.new, c.new) for c in file.changes) else "comments"
     removed = [line for change in file.shown for line in _code(file.old, change.old)]
     added = [line for change in file.shown for line in _code(file.new, change.new)]
     if len(removed) == len(added) and all(map(_VERSION_LINE.fullmatch, removed + added)):

@@ -30,6 +30,8 @@ _MARKED = re.compile(r"(?m)^([^#\s]\S*)\s.*(?<![-!])linguist-(vendored|generated
 @lru_cache(maxsize=65536)
 def kind_of(path: str) -> str:
     """`tests`, `documentation`, `other files`, or the name of the file's language."""
+    if not path.isprintable():  # it could not be named on one line of an answer
+        return "other files"
     kind = next((kind for kind, pattern in _KINDS.items() if re.search(pattern, path)), None)
     return kind or language_of_path(path) or "other files"
 

@@ -178,7 +178,8 @@ def test_cycles_of_imports_and_bases_end(project):
 LANGUAGES = {
     "javascript": (
         {
-            "src/cart.js": "import fee, { tax as vat } from './lib'\nfunction f() {\n  return 0\n}\n",
+            "src/cart.js": "import fee, { tax as vat } from './lib'\n"
+            "function f() {\n  return 0\n}\n",
             "src/lib/index.js": "export * from './tax.js'\nexport default function postage() {}\n",
             "src/lib/tax.js": "export const tax = (cents) => cents * 0.19\n",
         },
@@ -193,11 +194,20 @@ LANGUAGES = {
         "return t.open()",
         ["open(): void"],
     ),
+    "tsx": (
+        {
+            "Cart.tsx": "import * as ui from './ui'\nconst Cart = () => {\n  return 0\n}\n",
+            "ui.ts": "export enum Size {\n  Small,\n  Large = 2,\n}\nexport const gap = 4\n",
+        },
+        "return <p size={ui.Size.Large}>{ui.gap}</p>",
+        ["Large = 2", "export const gap = 4"],
+    ),
     "go": (
         {
             "cart/cart.go": 'package cart\nimport "x.invalid/shop/tax"\n'
             "func (c *Cart) Total() int {\n\treturn 0\n}\n",
-            "cart/type.go": "package cart\ntype Cart struct{}\nfunc (c Cart) sum() int { return 1 }\n",
+            "cart/type.go": "package cart\ntype Cart struct{}\n"
+            "func (c Cart) sum() int { return 1 }\n",
             "tax/tax.go": "package tax\nconst Rate = 19\n",
             "go.mod": "module x.invalid/shop\n",
         },
@@ -206,7 +216,8 @@ LANGUAGES = {
     ),
     "rust": (
         {
-            "src/cart.rs": "use crate::tax::{Rate, self};\nfn f(r: &Rate) -> u32 {\n    return 0;\n}\n",
+            "src/cart.rs": "use crate::tax::{Rate, self};\n"
+            "fn f(r: &Rate) -> u32 {\n    return 0;\n}\n",
             "src/lib.rs": "mod cart;\nmod tax;\n",
             "src/tax.rs": "pub struct Rate;\nimpl Rate {\n    pub fn of(&self) -> u32 { 1 }\n}\n"
             "pub const FLAT: u32 = 7;\n",

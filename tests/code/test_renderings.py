@@ -160,3 +160,9 @@ def test_small_changes_of_meaning_are_not_trivial(project, old, new):
     project.commit({"f.py": code})
 
     assert new in project.change("f.py", old, new).answer
+
+
+def test_a_change_to_the_unit_tests_in_a_rust_file_is_trivial(project):
+    project.commit({"src/a.rs": "fn f() {}\n\nmod tests {\n    fn t() { check(1); }\n}\n"})
+
+    assert project.change("src/a.rs", "(1)", "(2)").detail.endswith("only: tests")

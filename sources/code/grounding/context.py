@@ -87,7 +87,10 @@ class _Builder:
             symbols += constructors(target, self._resolver)[:1]
         elif target.definitions[0].kind in ("variable", "export"):
             value = self._resolver.value_of(target)  # what an alias stands for
-            symbols += [value] if isinstance(value, Symbol) and not value.source.library else []
+            if isinstance(value, Module) and target.source.library:
+                return []
+            if isinstance(value, Symbol) and not (value.instance and value.source.library):
+                symbols.append(value)
         places = (
             place
             for symbol in symbols
@@ -134,6 +137,9 @@ class _Builder:
                     title = f"Library signatures: {module} (from {origin})"
                     if self.excerpts.add(source, signature(definition), title):
                         self.signatures[f"{module}.{definition.qualified_name}"] = origin
+            if places and places[0][0].library and places[0][1].name != reference.name:
+                alias = f"- {'.'.join(reference.use.chain)} is {places[0][1].qualified_name}"
+                self.excerpts.note("Library aliases:", alias)
             if isinstance(reference.target, Foreign) and reference.use.callee:
                 foreign.append(reference.target.name)
         if context7:
