@@ -74,7 +74,9 @@ def find_values(text: str, language: str | None = None, *, loose: bool = False) 
 def unsupported_values(answer: str, evidence: str, language: str | None = None) -> list[Value]:
     """The answer's values that the evidence holds in no spelling. List numbers are not values."""
     numbering = {found.start(1) for found in _LIST_NUMBER.finditer(answer)}
-    missing = [value for value in find_values(answer, language) if value.start not in numbering]
+    starts = {value.start for value in find_values(answer, language)} - numbering
+    # Read as the evidence is, so that "thirty-first" is 31 on both sides.
+    missing = [x for x in find_values(answer, language, loose=True) if x.start in starts]
     if len(evidence) > _EXCERPT * 6 * len(missing):
         missing = [value for value in missing if not _stands_in(evidence, value, language)]
     missing = _without_known(missing, answer, evidence, language)

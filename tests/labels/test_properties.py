@@ -13,7 +13,7 @@ from spansmith.pipeline.labels.apply import apply_edits, locate
 from spansmith.pipeline.records import Edit, Gold
 from spansmith.pipeline.text.sentences import sentence_ranges
 from spansmith.pipeline.text.tokens import tokenize
-from spansmith.pipeline.text.values import find_values
+from spansmith.pipeline.text.values import find_values, unsupported_values
 
 ROOMY = Limits(max_coverage=1.0)
 # No two of these are spellings of one thing, and none is markup, a comment or a local's binding.
@@ -114,3 +114,8 @@ def test_tokens_sentences_and_values_are_disjoint_slices(text, code):
     for found in (tokens, find_values(text, loose=True)):
         assert all(text[item.start : item.end] == item.text for item in found)
         assert all(left.end <= right.start for left, right in pairwise(found))
+
+
+@given(st.lists(anything, max_size=30).map("".join))
+def test_a_text_supports_its_own_values(text):
+    assert unsupported_values(text, text, "en") == []

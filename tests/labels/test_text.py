@@ -94,6 +94,7 @@ def test_values(text, language, expected):
         ("1,000 of 35, ten thousand", "53 of 10000", "en", ["1,000", "35"]),
         ("1. In 2020, on March 1, 50% left 1 bag", "2020-03-01: 0.5, one bag", "en", []),
         ("10 or 5 or 7", "10 million, 5.2, 17 and 7", "en", ["10", "5"]),
+        ("The thirty-first, not the second", "The 31st", "en", []),
         ("3 lamps", "March 1, 2020", "en", ["3"]),
         ("version 3.1", "version 3.10", "en", ["3.1"]),
         ("Python 3.10 and Go 1.2", "quux 3.10, go 1.2.5", "en", []),
