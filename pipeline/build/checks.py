@@ -1,6 +1,6 @@
 """What can be found wrong before a build does any work."""
 
-import glob
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -8,12 +8,14 @@ from spansmith.pipeline.config import Config
 from spansmith.pipeline.errors import ConfigError
 from spansmith.pipeline.plugins import load_function
 
+_GLOB = re.compile(r"[*?\[{]")  # the reader says when a pattern matches nothing
+
 
 def check_inputs(config: Config, names: Iterable[str]) -> None:
     for name in names:
         source = config.sources[name]
         path = getattr(source.options, "path", None)
-        if isinstance(path, Path) and not path.exists() and not glob.has_magic(str(path)):
+        if isinstance(path, Path) and not _GLOB.search(str(path)) and not path.exists():
             raise ConfigError(
                 f"Config key `sources.{name}.path`: {path} does not exist. "
                 "Paths are relative to the config file."

@@ -1,5 +1,6 @@
 """The `spansmith` command."""
 
+import io
 import logging
 import sys
 
@@ -31,6 +32,8 @@ def main() -> None:
     log.setLevel(logging.INFO)
     log.handlers = [_ToStandardError()]
     log.propagate = False
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # the terminal may lack a row's script
     try:
         app()
     except (SpansmithError, OSError) as error:

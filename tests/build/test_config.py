@@ -107,3 +107,11 @@ def test_shipped_configs_load_and_meet_the_schema(name):
 
 def test_the_schema_file_is_current():
     assert json.loads((SHIPPED / "schema.json").read_text()) == config_schema(), "run make schema"
+
+
+def test_a_glob_with_braces_is_an_input(project):
+    project.source("a", [0])
+    project.source("b", [1])
+    project.settings["sources"] = {"both": {"kind": "qa", "path": "{a,b}.jsonl"}}
+    project.build()
+    assert len(project.rows()) == 2
