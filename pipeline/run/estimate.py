@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from spansmith.pipeline.build.example import Item
+from spansmith.pipeline.build.example import Item, is_drawn
 from spansmith.pipeline.build.generate import maker_of
 from spansmith.pipeline.config import Config
 from spansmith.pipeline.llm.ask import Asker
 from spansmith.pipeline.llm.tokens import BYTES_PER_TOKEN, guess_prompt_tokens
 from spansmith.pipeline.run import forecast
 from spansmith.pipeline.run.engine import run_tasks
-from spansmith.pipeline.run.rehearsal import is_drawn, rehearse
+from spansmith.pipeline.run.rehearsal import rehearse
 from spansmith.pipeline.run.tasks import Done, Stalled, Usage
 
 _REPLY_TOKENS = 120

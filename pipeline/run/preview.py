@@ -1,18 +1,18 @@
 """A few examples of each source, made exactly as a build will make them."""
 
-from collections.abc import Iterable
 from dataclasses import replace
-from itertools import groupby, islice
+from itertools import islice
 from pathlib import Path
 
 from spansmith.pipeline.build.checks import check_endpoints
-from spansmith.pipeline.build.example import Item
+from spansmith.pipeline.build.example import Item, is_drawn
 from spansmith.pipeline.build.generate import maker_of
 from spansmith.pipeline.config import Config
 from spansmith.pipeline.records import Example, Rejected
 from spansmith.pipeline.run.engine import run_tasks
-from spansmith.pipeline.run.rehearsal import is_drawn, rehearse
+from spansmith.pipeline.run.rehearsal import rehearse
 from spansmith.pipeline.run.tasks import Task, Usage
+from spansmith.pipeline.settings import Settings
 
 _READ_FOR_EACH_SHOWN = 4
 
@@ -28,13 +28,14 @@ def preview(config: Config, out: Path, count: int) -> tuple[list[Example | Rejec
     config = replace(config, sources=sources, flags=replace(config.flags, limit=most))
     made: dict[str, Example | Rejected] = {}
     with rehearse(config, out) as rehearsal:
+        tasks = list(rehearsal.tasks)
         chosen = {
-            name: _choose(tasks, config, count)
-            for name, tasks in groupby(rehearsal.tasks, lambda task: task.payload.source)
+            name: _choose([t for t in tasks if t.payload.source == name], source.settings, count)
+            for name, source in sources.items()
         }
         spent = run_tasks(
             maker_of(config),
-            [task for tasks in chosen.values() for task in tasks],
+            [task for own in chosen.values() for task in own],
             lambda done: made.update({done.id: done.result}),
             models=config.models,
             cache=rehearsal.cache,
@@ -43,17 +44,14 @@ def preview(config: Config, out: Path, count: int) -> tuple[list[Example | Rejec
         )
         outcomes: list[Example | Rejected] = []
         for name in sources:
-            found = [made[task.id] for task in chosen.get(name, ())]
+            found = [made[task.id] for task in chosen[name]]
             outcomes += found or islice(rehearsal.spool.rejections(name), count)
     return outcomes, spent
 
 
-def _choose(tasks: Iterable[Task[Item]], config: Config, count: int) -> list[Task[Item]]:
+def _choose(tasks: list[Task[Item]], settings: Settings, count: int) -> list[Task[Item]]:
     """Mostly items drawn for injection, since spans are what there is to see."""
-    drawn: list[Task[Item]] = []
-    clean: list[Task[Item]] = []
-    for task in tasks:
-        settings = config.sources[task.payload.source].settings
-        (drawn if is_drawn(task.id, settings) else clean).append(task)
+    drawn = [task for task in tasks if is_drawn(task.id, settings)]
+    clean = [task for task in tasks if not is_drawn(task.id, settings)]
     first = max(1, count * 3 // 4)
     return [*drawn[:first], *clean, *drawn[first:]][:count]

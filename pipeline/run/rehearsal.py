@@ -14,8 +14,6 @@ from spansmith.pipeline.build.spool import Spool, open_spool
 from spansmith.pipeline.build.staging import hold
 from spansmith.pipeline.config import Config
 from spansmith.pipeline.run.tasks import Task
-from spansmith.pipeline.seeds import draws
-from spansmith.pipeline.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -33,8 +31,3 @@ def rehearse(config: Config, out: Path) -> Iterator[Rehearsal]:
         prepared = prepare(config, config.sources, spool, cache)
         tasks = tasks_of(config, prepared, spool, stored_rolls(out))
         yield Rehearsal(tasks, prepared.work.height, cache, spool)
-
-
-def is_drawn(item_id: str, settings: Settings) -> bool:
-    """Whether the build will try to inject into this item."""
-    return draws(settings.seed, item_id, "class").random() < settings.hallucinated_share

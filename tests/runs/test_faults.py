@@ -170,7 +170,7 @@ def test_two_ray_nodes_with_one_killed_give_the_local_files(
         settings = {"filters": ["stalling:stall"], "run": {"ray_address": address, "workers": 2}}
         config = write_project(tmp_path, 80, {"base_url": server.base_url}, **settings)
         wait_until(lambda: raylet_runs(first))
-        doomed_env = env | {"DOOMED_NODE": str(is_busy)}
+        doomed_env = env | {"DOOMED_NODE": str(is_busy), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1"}
         with started(*node, f"--address={address}", env=doomed_env) as second:
             wait_until(lambda: raylet_runs(second))
             with building(config, tmp_path / "ray", "--executor", "ray", env=env) as build:
