@@ -1,0 +1,178 @@
+"""The model injector: one request for edits, and a new one with the reasons if none is kept."""
+
+import copy
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from random import Random
+from typing import Any
+
+import jinja2
+
+from spansmith import prompts
+from spansmith.pipeline.errors import ConfigError
+from spansmith.pipeline.inject import guided
+from spansmith.pipeline.inject.mix import (
+    TARGETS,
+    Target,
+    draw_edit_count,
+    draw_targets,
+    target_shares,
+)
+from spansmith.pipeline.inject.options import InjectOptions, Variant
+from spansmith.pipeline.inject.outcome import Confirm, Trial
+from spansmith.pipeline.inject.sites import find_sites
+from spansmith.pipeline.inject.sites.site import Site
+from spansmith.pipeline.labels.apply import Filter
+from spansmith.pipeline.labels.reply import parse_edits
+from spansmith.pipeline.llm.ask import Asker, Reply, Request, prompt_request
+from spansmith.pipeline.llm.parse import parse_reply
+from spansmith.pipeline.records import Edit, Example, Gold, Rejected, Rejection, Split
+from spansmith.pipeline.seeds import draws
+from spansmith.pipeline.settings import Settings
+
+_PROMPTS = {
+    "code": "inject/code",
+    "tool_output": "inject/tool_output",
+    "markdown": "inject/document",
+    "prose": "inject/document",
+}
+_TEMPERATURE = 0.7
+_MIN_ROOM = 12
+_TWO_WORDS = re.compile(r"\w\W+\w|[\u0e00-\ud7ff]{2}")
+
+
+def inject_by_model(
+    gold: Gold,
+    settings: Settings,
+    ask: Asker,
+    split: Split,
+    filters: Sequence[Filter],
+    confirm: Confirm | None,
+) -> Example | Rejected:
+    options = settings.inject
+    variant = _draw_variant(gold, settings, split)
+    if variant.model not in ("injector", "default") and not ask.models.keys() & {
+        variant.model,
+        f"{ask.scope}/{variant.model}",
+    }:
+        raise ConfigError(f"inject.variants names {variant.model!r}: add it under `models`")
+    trial = Trial(gold, settings, filters, confirm, ask.model_name(variant.model))
+    rng = draws(settings.seed, gold.id, "inject")
+    count = draw_edit_count(options, rng)
+    sites = find_sites(gold)
+    targets = _draw_feasible(gold, sites, options, rng)
+
+    while trial.tries <= settings.repairs:
+        target = targets[0]
+        offered = guided.offer(sites, target, options.max_sites, rng) if settings.sites else {}
+        reply = ask(_request(trial, variant, target, count, offered))
+        trial.tries += 1
+        edits = _read_edits(reply, offered, trial)
+        example = trial.run(edits, target) if edits else None
+        if example:
+            prompt = variant.prompt.name if variant.prompt else _PROMPTS[gold.modality]
+            return replace(example, metadata=example.metadata | {"inject_prompt": prompt})
+        if reply.finish == "overflow":
+            break  # a repair's prompt is longer still
+        if trial.tries > 1 or trial.attempts[-1].rejection.reason == "no_edits":
+            targets = targets[1:] or targets
+    return trial.rejected()
+
+
+def _draw_variant(gold: Gold, settings: Settings, split: Split) -> Variant:
+    variants = settings.inject.variants
+    held_out = split == "test" and any(variant.test_only for variant in variants)
+    pool = [variant for variant in variants if variant.test_only == held_out]
+    weights = [variant.weight for variant in pool]
+    return draws(settings.seed, gold.id, "variant").choices(pool, weights)[0]
+
+
+def _draw_feasible(
+    gold: Gold, sites: list[Site], options: InjectOptions, rng: Random
+) -> list[Target]:
+    """Targets that the changed lines allow, else those that any site does, else any at all."""
+    for pool in ([site for site in sites if site.changed], sites):
+        feasible = TARGETS[gold.modality].intersection(t for site in pool for t in site.targets)
+        if targets := draw_targets(options, feasible, rng):
+            return targets
+    return draw_targets(options, TARGETS[gold.modality], rng)
+
+
+def _request(
+    trial: Trial, variant: Variant, target: Target, count: int, offered: dict[str, Site]
+) -> Request:
+    gold = trial.gold
+    try:
+        request = prompt_request(
+            variant.prompt or _PROMPTS[gold.modality],
+            variant.model,
+            "inject",
+            _schema(tuple(offered)),
+            question=gold.question,
+            context=gold.context,
+            answer=gold.answer,
+            modality=gold.modality,
+            category=target.category,
+            subcategory=target.subcategory,
+            count=min(count, len(offered) or count),
+            room=room(gold, trial.settings),
+            sites={key: guided.describe(site, gold.answer) for key, site in offered.items()},
+            failures=trial.attempts,
+        )
+    except jinja2.TemplateError as error:
+        raise ConfigError(f"the prompt file {variant.prompt} cannot be used: {error}") from error
+    return replace(request, temperature=_TEMPERATURE, attempt=trial.tries)
+
+
+def room(gold: Gold, settings: Settings) -> int:
+    """The most characters that can be added to the answer without making the edit oversized."""
+    limits, length = settings.limits, len(gold.answer)
+
+    def within(share: float) -> float:
+        return length * share / (1 - share) if share < 1 else limits.max_span_chars
+
+    short = min(within(limits.short_coverage), limits.short_coverage_chars)
+    return int(min(max(within(limits.max_coverage), short), limits.max_span_chars))
+
+
+def has_room(gold: Gold, settings: Settings) -> bool:
+    """Whether the answer has a site, told without finding them.
+
+    Any sentence or statement is one, so it is enough to have two words and room for a third.
+    """
+    return (
+        room(gold, settings) >= _MIN_ROOM
+        and _TWO_WORDS.search(gold.answer) is not None
+        and bool(target_shares(settings.inject, gold.modality))
+    )
+
+
+@cache
+def _schema(site_ids: tuple[str, ...]) -> dict[str, Any]:
+    schema = copy.deepcopy(prompts.schema("inject/edits"))
+    edit = schema["properties"]["edits"]["items"]
+    if site_ids:
+        edit["properties"]["site"]["enum"] = list(site_ids)
+    else:
+        del edit["properties"]["site"]
+        edit["required"].remove("site")
+    return schema
+
+
+def _read_edits(reply: Reply, offered: dict[str, Site], trial: Trial) -> list[Edit]:
+    """The usable edits of a reply. The others are noted in the trial."""
+    parsed = parse_edits(reply.text) if reply.finish == "stop" else parse_reply(reply, {})
+    if not isinstance(parsed, list):
+        assert isinstance(parsed, Rejection)
+        trial.drop(None, parsed)
+        return []
+    edits = []
+    for edit in parsed:
+        resolved = guided.resolve(edit, offered, trial.gold)
+        if isinstance(resolved, Rejection):
+            trial.drop(edit, resolved)
+        else:
+            edits.append(resolved)
+    return edits
