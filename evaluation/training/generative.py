@@ -63,7 +63,9 @@ def train_generative(data: Path, out: Path, recipe: Recipe, lora: Lora) -> None:
     if not tokenizer.chat_template:
         raise ConfigError(f"{recipe.model} has no chat template. Pick an instruction-tuned model.")
     set_seed(recipe.seed)
-    base = load(AutoModelForCausalLM, recipe.model, dtype=language_model_dtype())
+    # The adapter records where its base is, and must find it from any working folder.
+    name = str(Path(recipe.model).resolve()) if Path(recipe.model).is_dir() else recipe.model
+    base = load(AutoModelForCausalLM, name, dtype=language_model_dtype())
     length = usable_length(base.config, recipe.max_length, DEFAULT_LENGTH)
     examples = _examples(chats, tokenizer, length)
     adapter = LoraConfig(
