@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from dataclasses import dataclass, field, replace
 from time import monotonic
 
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 
 _RETRIED = ("passing", "unreachable", "busy")
 _LONGEST_RETRY_AFTER = 900
+_ONE_SCHEMA = re.compile(r"(?i)invalid schema|schema (error|conversion)|parse grammar")
 # A server that has not answered yet is more likely misnamed than restarting.
 _FIRST_PATIENCE = {"unreachable": 2, "passing": 30}
 _FIRST_BACKOFF = 0.05
@@ -103,7 +105,7 @@ class Pool:
                 if quirk is None:
                     raise
                 errand.quirks.add(quirk)
-                one_schema = "invalid schema" in str(failure).lower()
+                one_schema = _ONE_SCHEMA.search(str(failure))
                 if not one_schema and (named or self._answered_at is None):
                     lasting.add(quirk)
         for quirk in sorted(errand.quirks):

@@ -3,6 +3,7 @@
 import os
 import random
 import secrets
+import shutil
 import signal
 import subprocess
 import sys
@@ -137,6 +138,15 @@ def test_ray_starts_a_cluster_of_its_own(tmp_path, cli, ray_environment):
     assert data_of(tmp_path / "ray") == data_of(tmp_path / "local")
 
 
+def run_in_a_private_network(test):
+    """A Ray node that joins another listens on the outer network, whatever its flags say."""
+    private = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
+    if not shutil.which("unshare") or subprocess.call([*private, "true"]):
+        pytest.skip("this system cannot make a network namespace")
+    again = [sys.executable, "-m", "pytest", "-m", "slow", f"{test.path}::{test.name}"]
+    return subprocess.call([*private, *again], env=os.environ | {"PRIVATE_NETWORK": "1"})
+
+
 # A filter runs in the workers. On the doomed node it says so, and holds its shard until the kill.
 STALLING_FILTER = """
 import os, pathlib, time
@@ -149,18 +159,21 @@ def stall(gold, applied):
 
 
 def test_two_ray_nodes_with_one_killed_give_the_local_files(
-    tmp_path, cli, ray_environment, free_tcp_port
+    tmp_path, cli, ray_environment, request
 ):
+    if "PRIVATE_NETWORK" not in os.environ:
+        assert run_in_a_private_network(request.node) == 0
+        return
     (tmp_path / "stalling.py").write_text(STALLING_FILTER)
     # Without this file a Ray head asks cloud metadata servers where it runs.
     (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
     env = ray_environment | {"HOME": str(tmp_path), "RAY_AUTH_TOKEN": secrets.token_hex(32)}
-    address, is_busy = f"127.0.0.1:{free_tcp_port}", tmp_path / "busy"
+    address, is_busy = "127.0.0.1:6379", tmp_path / "busy"
     node = [Path(sys.executable).with_name("ray"), "start", "--block", "--num-cpus=1"]
     node += ["--node-ip-address=127.0.0.1", "--object-store-memory=100000000"]
     node += ["--disable-usage-stats", "--dashboard-agent-listen-port=0"]
     node += ["--min-worker-port=0", "--max-worker-port=0"]
-    head = ["--head", f"--port={free_tcp_port}", "--include-dashboard=false"]
+    head = ["--head", "--port=6379", "--include-dashboard=false"]
 
     def raylet_runs(process):
         assert process.poll() is None
