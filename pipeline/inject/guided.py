@@ -40,8 +40,7 @@ def offer(sites: list[Site], target: Target, most: int, rng: Random) -> dict[str
     ranked = sorted(sites, key=lambda site: (not site.changed, rng.random()))
     suited = [site for site in ranked if target in site.targets]
     suited = [site for site in suited if site.changed] or suited
-    distinct = list({(site.kind, site.text): site for site in reversed(suited)}.values())[::-1]
-    chosen = [site for site in distinct if site.kind not in _BLOCKS]
+    chosen = [site for site in suited if site.kind not in _BLOCKS]
     blocks = [site for site in ranked if site.kind in _BLOCKS]
     blocks = [site for site in blocks if site.changed] or blocks
     if any(site.inserts for site in chosen) or (len(chosen) > 1 and not _is_code(blocks)):

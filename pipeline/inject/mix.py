@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 from random import Random
 from typing import NamedTuple, TypeVar
 
@@ -82,11 +83,18 @@ def weighted_order(weights: Mapping[T, float], rng: Random) -> list[T]:
 
 
 def _weights(options: InjectOptions, feasible: Collection[Target]) -> dict[Target, float]:
-    weights = {}
+    return _cached_weights(tuple(options.mix.items()), frozenset(feasible))
+
+
+@lru_cache(maxsize=4096)
+def _cached_weights(
+    mix_items: tuple[tuple[str, float], ...], feasible: frozenset[Target]
+) -> dict[Target, float]:
+    mix, weights = dict(mix_items), {}
     for category, subs in SUBCATEGORIES.items():
         targets = [Target(category, sub) for sub in subs]
-        even = options.mix.get(category, 0) / len(subs)
-        asked = {target: options.mix.get(str(target), even) for target in targets}
+        even = mix.get(category, 0) / len(subs)
+        asked = {target: mix.get(str(target), even) for target in targets}
         kept = {target: weight for target, weight in asked.items() if weight and target in feasible}
         for target, weight in kept.items():
             weights[target] = weight * sum(asked.values()) / sum(kept.values())

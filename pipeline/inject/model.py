@@ -4,7 +4,7 @@ import copy
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from random import Random
 from typing import Any
 
@@ -51,38 +51,51 @@ def inject_by_model(
     filters: Sequence[Filter],
     confirm: Confirm | None,
 ) -> Example | Rejected:
-    options = settings.inject
     variant = _draw_variant(gold, settings, split)
-    if variant.model not in ("injector", "default") and not ask.models.keys() & {
-        variant.model,
-        f"{ask.scope}/{variant.model}",
-    }:
+    if variant.model not in ("injector", "default") and not _is_configured(variant.model, ask):
         raise ConfigError(f"inject.variants names {variant.model!r}: add it under `models`")
     trial = Trial(gold, settings, filters, confirm, ask.model_name(variant.model))
-    rng = draws(settings.seed, gold.id, "inject")
-    count = draw_edit_count(options, rng)
-    sites = find_sites(gold)
-    targets = _draw_feasible(gold, sites, options, rng)
-
+    given_up = 0  # targets
     while trial.tries <= settings.repairs:
-        target = targets[0]
-        offered = guided.offer(sites, target, options.max_sites, rng) if settings.sites else {}
-        reply = ask(_request(trial, variant, target, count, offered))
+        prepare = partial(_prepare, trial, variant, given_up)
+        target, offered, request = ask.once(f"inject {trial.tries}", prepare)
+        reply = ask(request)
         trial.tries += 1
         edits = _read_edits(reply, offered, trial)
         example = trial.run(edits, target) if edits else None
         if example:
             prompt = variant.prompt.name if variant.prompt else _PROMPTS[gold.modality]
             return replace(example, metadata=example.metadata | {"inject_prompt": prompt})
-        if reply.finish == "overflow":
-            break  # a repair's prompt is longer still
-        if trial.tries > 1 or trial.attempts[-1].rejection.reason == "no_edits":
-            targets = targets[1:] or targets
+        if reply.finish not in ("stop", "cut_off"):
+            break  # a repair would be refused too, or be longer still
+        given_up += trial.tries > 1 or trial.attempts[-1].rejection.reason == "no_edits"
     return trial.rejected()
+
+
+def _is_configured(role: str, ask: Asker) -> bool:
+    return role in ask.models or f"{ask.scope}/{role}" in ask.models
+
+
+def _prepare(
+    trial: Trial, variant: Variant, given_up: int
+) -> tuple[Target, dict[str, Site], Request]:
+    """A try's target, the sites that it offers, and its request."""
+    gold, settings, options = trial.gold, trial.settings, trial.settings.inject
+    rng = draws(settings.seed, gold.id, "inject")
+    count = draw_edit_count(options, rng)
+    sites = find_sites(gold)
+    target = _draw_feasible(gold, sites, options, rng)[: given_up + 1][-1]
+    offered = guided.offer(sites, target, options.max_sites, rng) if settings.sites else {}
+    offered = {
+        key: replace(site, node=None) for key, site in offered.items()
+    }  # nodes do not pickle
+    return target, offered, _request(trial, variant, target, count, offered)
 
 
 def _draw_variant(gold: Gold, settings: Settings, split: Split) -> Variant:
     variants = settings.inject.variants
+    if len(variants) == 1:
+        return variants[0]
     held_out = split == "test" and any(variant.test_only for variant in variants)
     pool = [variant for variant in variants if variant.test_only == held_out]
     weights = [variant.weight for variant in pool]

@@ -3,7 +3,7 @@
 import difflib
 from typing import Annotated, Self
 
-from pydantic import Field, PositiveInt, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from spansmith.pipeline.section import ConfigPath, Section
 from spansmith.pipeline.taxonomy import SUBCATEGORIES
@@ -40,7 +40,7 @@ class InjectOptions(Section):
         default={"contradiction": 2, "unsupported_addition": 1, "fabricated_reference": 1}
     )
     """Weights by `category` or `category/subcategory`. What is left out is never asked for."""
-    max_edits: PositiveInt = 2
+    max_edits: Annotated[int, Field(ge=1, le=4)] = 2
     """The most edits asked for in one answer. Each further one is half as likely."""
     max_sites: Annotated[int, Field(ge=1, le=200)] = 10
     """The most sites listed in one prompt."""

@@ -34,7 +34,7 @@ def inject(
     if settings.injector == "llm":
         return inject_by_model(gold, settings, ask, split, filters, confirm)
     trial = Trial(gold, settings, filters, confirm, edits_by="rules")
-    for target, applied in proposals(gold, settings, filters):
+    for target, applied in ask.once("rules", lambda: proposals(gold, settings, filters)):
         trial.tries += 1
         if example := trial.finish(applied, target):
             return example

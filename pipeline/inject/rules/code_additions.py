@@ -8,15 +8,16 @@ from spansmith.pipeline.inject.rules.scene import Scene, mentions
 from spansmith.pipeline.inject.sites.code import ancestors, text_of
 from spansmith.pipeline.inject.sites.site import Change, Site, indent_at, line_break, line_range
 
-_IF_LINE = re.compile(r"^[ \t}]*(?:else |el)?if (\(?)(.+?)(?:\)? \{|:)[ \t]*\r?$", re.MULTILINE)
+_IF_LINE = re.compile(
+    r"^[ \t}]*(?:else |el)?if (?:\((.+)\) \{|(.+)(?: \{|:))[ \t]*\r?$", re.MULTILINE
+)
 _CONNECTIVE = re.compile(r" (?:and|or|&&|\|\|) ")
 _FREE_NAME = re.compile(r"(?<![\w.\"':])[a-z_]\w*\b(?![(\"'!]|::)")
-_NEGATION = re.compile(r"\bnot |!(?!=)")
 _KEYWORDS = frozenset(
     "not in is instanceof typeof true false null nil undefined return str int float list dict "  # noqa: SIM905
     "tuple bool bytes set".split()
 )
-_NULL = re.compile(r"= (None|null|nil)\b")
+_NULL = r"(None|null|nil)\b"
 _MAX_CONDITION = 48
 
 
@@ -63,7 +64,6 @@ def changed_state(site: Site, scene: Scene) -> Iterator[Change]:
     context = scene.gold.context
     owners = "|".join(sorted(_scope(site, scene))) or "(?!)"
     assignments = re.findall(rf"(?m)^[ \t]+((?:{owners})\.(\w+)) = (.+?)(;?)\r?$", context)
-    null = _NULL.search(context)
     for member, name, value, ending in scene.shuffled(assignments):
         if mentions(scene.answer, name) or mentions(scene.gold.question, name.strip("_")):
             continue
@@ -74,7 +74,7 @@ def changed_state(site: Site, scene: Scene) -> Iterator[Change]:
             yield _lines_after(site, scene, f"{member} += 1{ending}")
         elif value in ("[]", "{}", "set()") and has_word_operators(site, scene):
             yield _lines_after(site, scene, f"{member}.clear()")
-        elif null and value != null[1]:
+        elif null := re.search(rf"{re.escape(member)} (?:is|is not|[=!]==?) {_NULL}", context):
             yield _lines_after(site, scene, f"{member} = {null[1]}{ending}")
 
 
@@ -102,8 +102,8 @@ def _borrowed_conditions(scope: set[str], scene: Scene) -> Iterator[str]:
     """Tests that the context makes elsewhere on the same variables, and the request never names."""
     conditions = (
         condition
-        for opening, test in _IF_LINE.findall(scene.gold.context)
-        for condition in _CONNECTIVE.split(test)
+        for in_parentheses, bare in _IF_LINE.findall(scene.gold.context)
+        for condition in _CONNECTIVE.split(in_parentheses or bare)
         if len(condition) <= _MAX_CONDITION and condition.count("(") == condition.count(")")
     )
     for condition in scene.shuffled(conditions):

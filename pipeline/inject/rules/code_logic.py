@@ -1,6 +1,7 @@
 """Mutations that make code do something else. Each avoids the cases in which it might not."""
 
 import re
+import textwrap
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -10,7 +11,7 @@ from spansmith.pipeline.inject.rules.invent import parts_of, spelled_like
 from spansmith.pipeline.inject.rules.scene import Scene, mentions
 from spansmith.pipeline.inject.rules.values import wrong_numerals
 from spansmith.pipeline.inject.sites.code import ancestors, code_ranges, receiver_of, text_of
-from spansmith.pipeline.inject.sites.site import Change, Site
+from spansmith.pipeline.inject.sites.site import Change, Site, line_range
 from spansmith.pipeline.inject.words import alternatives
 
 # `<` never becomes `<=`: whether the boundary matters can seldom be told from the request.
@@ -28,10 +29,16 @@ _NEGATABLE = re.compile(r"identifier|call|invocation|attribute|member|selector|f
 _SYMMETRIC = re.compile(r"(?i)eq|same|match|cmp|add|mul|max|min|union|merge|close|equiv|common")
 
 
-def mutated(site: Site, new: str, start: int | None = None, end: int | None = None) -> Change:
+def mutated(
+    site: Site, scene: Scene, new: str, start: int | None = None, end: int | None = None
+) -> Change:
     start, end = (site.start, site.end) if start is None or end is None else (start, end)
-    basis = "the request needs" if site.changed else "the context has, and the request leaves,"
-    return Change(start, end, new, f"Here {basis} `{site.text}`.")
+    basis = "The request needs" if site.changed else "Nothing asks to change"
+    return Change(start, end, new, f"{basis} `{_line_of(site, scene)}`.")
+
+
+def _line_of(site: Site, scene: Scene) -> str:
+    return textwrap.shorten(scene.answer[slice(*line_range(scene.answer, site.start))], 120)
 
 
 def in_message(node: Node) -> bool:
@@ -58,7 +65,7 @@ def flipped_operator(site: Site, scene: Scene) -> Iterator[Change]:
     if site.text[0] in "+-" and not any(re.fullmatch(r"[1-9]\d*", text) for text in operands):
         return  # it may join strings or lists, or add a zero
     if len(set(operands)) == len(operands):
-        yield mutated(site, _FLIPPED[site.text])
+        yield mutated(site, scene, _FLIPPED[site.text])
 
 
 def negated_condition(site: Site, scene: Scene) -> Iterator[Change]:
@@ -70,9 +77,9 @@ def negated_condition(site: Site, scene: Scene) -> Iterator[Change]:
         start += site.text.index(text_of(node))
     negation = re.match(r"not\b\s*|!(?!!)", text_of(node))
     if negation and node.named_child_count == 1:
-        yield mutated(site, "", start, start + negation.end())
+        yield mutated(site, scene, "", start, start + negation.end())
     elif _NEGATABLE.search(node.type) and _is_test(site.node):
-        yield mutated(site, "not " if has_word_operators(site, scene) else "!", start, start)
+        yield mutated(site, scene, "not " if has_word_operators(site, scene) else "!", start, start)
 
 
 def _is_test(condition: Node) -> bool:
@@ -91,7 +98,7 @@ def flipped_boolean(site: Site, scene: Scene) -> Iterator[Change]:
         or (name and len(name[1]) > 3 and mentions(scene.gold.question, name[1]))
     )
     if is_decided:
-        yield mutated(site, _BOOLEANS[site.text])
+        yield mutated(site, scene, _BOOLEANS[site.text])
 
 
 def wrong_number(site: Site, scene: Scene) -> Iterator[Change]:
@@ -114,7 +121,7 @@ def wrong_number(site: Site, scene: Scene) -> Iterator[Change]:
         if float(new) != float(site.text) and (
             not is_requested or not mentions(scene.gold.question, new)
         ):
-            yield mutated(site, new)
+            yield mutated(site, scene, new)
 
 
 def _was_there(site: Site, scene: Scene) -> bool:
@@ -140,7 +147,7 @@ def wrong_string(site: Site, scene: Scene) -> Iterator[Change]:
         for other in scene.shuffled(re.findall(pattern, scene.gold.context)):
             is_alike = parts_of(other)[:1] == parts_of(word[2])[:1]  # "utf-8" and "utf8"
             if not is_alike and other not in question and other not in scene.answer:
-                yield mutated(site, word[1] + other + word[1])
+                yield mutated(site, scene, word[1] + other + word[1])
 
 
 def opposite_name(site: Site, scene: Scene) -> Iterator[Change]:
@@ -149,7 +156,7 @@ def opposite_name(site: Site, scene: Scene) -> Iterator[Change]:
         return
     if site.kind == "function":
         for new in alternatives("code", "logic", "opposite_calls").get(site.text, ()):
-            yield mutated(site, new)
+            yield mutated(site, scene, new)
     receiver = receiver_of(site.node)
     scope = f"{text_of(receiver)}." if receiver else ""
     # A bare name must already be in use above; a member may be anywhere in the context.
@@ -162,7 +169,7 @@ def opposite_name(site: Site, scene: Scene) -> Iterator[Change]:
                 rf"\b(?:{new} :?= {site.text}|{site.text} :?= {new})\b", scene.answer
             )
             if mentions(known, scope + new) and not is_alias:
-                yield mutated(site, new)
+                yield mutated(site, scene, new)
 
 
 def function_text(site: Site, scene: Scene) -> str:

@@ -15,7 +15,9 @@ _NAMES_PER_SITE = 8
 
 def proven_absent(site: Site, scene: Scene) -> Iterator[Change]:
     """A name that the real class, module or signature is known to lack."""
-    for change in _renamed(site, scene):
+    if not _is_the_projects_own(site, scene):
+        return
+    for change in _renamed(site, scene, may_pad=False):
         proof = prove_fabrication(scene.gold, change.as_edit(scene.gold, IDENTIFIER))
         if proof.status == "absent":
             yield change
@@ -25,18 +27,23 @@ def proven_absent(site: Site, scene: Scene) -> Iterator[Change]:
 
 def absent_from_context(site: Site, scene: Scene) -> Iterator[Change]:
     """Where the owner is not known, a compound name: a plain word might well exist."""
-    if site.kind != "keyword":
-        for change in _renamed(site, scene):
-            if len(parts_of(change.new)) > 1:
-                yield change
+    for change in _renamed(site, scene, may_pad=True):
+        if len(parts_of(change.new)) > 1:
+            yield change
 
 
-def _renamed(site: Site, scene: Scene) -> Iterator[Change]:
-    if len(site.text) < 3 or _is_definition(site, scene):
-        return
-    # The reader must be able to see the real name.
-    if mentions(scene.gold.context, site.text) or mentions(scene.answer[: site.start], site.text):
-        for new in islice(invent_identifiers(site.text, scene), _NAMES_PER_SITE):
+def _is_the_projects_own(site: Site, scene: Scene) -> bool:
+    """The reader can see the real name, and it is no built-in, which nobody gets wrong."""
+    context = scene.gold.context
+    if site.kind == "function" and not scene.before(site).endswith((".", "::")):
+        defining = r"(?:def|class|fn|func|function|const|import|void|static)\b[^\n(]*?"
+        return re.search(rf"{defining}\b{re.escape(site.text)}\b", context) is not None
+    return mentions(context, site.text)
+
+
+def _renamed(site: Site, scene: Scene, may_pad: bool) -> Iterator[Change]:
+    if len(site.text) > 2 and not _is_definition(site, scene):
+        for new in islice(invent_identifiers(site.text, scene, may_pad), _NAMES_PER_SITE):
             yield Change(site.start, site.end, new, f"`{new}` does not exist; `{site.text}` does.")
 
 

@@ -83,7 +83,7 @@ def article_agrees(site: Site, new: str, scene: Scene) -> bool:
 
 def other_identifier(site: Site, scene: Scene) -> Iterator[Change]:
     """Another path, option or identifier of the context, of the same shape."""
-    if not _is_sole_role(site, scene):
+    if _may_be_product(site, scene) or not _is_sole_role(site, scene):
         return
     context, related = scene.gold.context, scene.related(site)
     shape = _shape(site.kind, scene.answer, site.start, site.end)
@@ -106,7 +106,8 @@ def _shape(kind: str, text: str, start: int, end: int) -> tuple[object, ...]:
         name.islower(),
         name[0].isupper(),
         name.startswith("test"),
-        name.endswith(("Error", "Exception", "Warning")),
+        name.endswith(("Error", "Exception")),
+        name.endswith("Warning"),
         text.startswith("(", end),
         text.endswith(".", 0, start),
     )
@@ -144,22 +145,28 @@ def invented_name(site: Site, scene: Scene) -> Iterator[Change]:
     elif kind in ("man", "woman"):
         new = f"{scene.rng.choice(given_names_like(first))} {surname}"
     elif kind and kind != "country":
-        new = f"{kind} {surname}" if kind.endswith(" of") else f"{surname} {rest}"
+        new = f"{kind} {surname}" if kind.endswith(" of") else f"{surname} {_generic_end(rest)}"
     else:
         return
     if new != site.text and article_agrees(site, new, scene):
         yield invented(site, new)
 
 
+def _generic_end(name: str) -> str:
+    """Of "Angeles International Airport", the words that any airport could have."""
+    *modifiers, head = name.split()
+    return " ".join([*(w for w in modifiers if w in listed("names", "things", "modifiers")), head])
+
+
 def invented_identifier(site: Site, scene: Scene) -> Iterator[Change]:
-    # A product's name is often written like a class; only code markup tells them apart.
-    is_product = site.text.isalpha() and site.kind == "identifier" and not _is_in_code(site, scene)
-    if not is_product and mentions(scene.gold.context, site.text):
+    if not _may_be_product(site, scene) and mentions(scene.gold.context, site.text):
         yield from (invented(site, new) for new in variations_of(site, scene))
 
 
-def _is_in_code(site: Site, scene: Scene) -> bool:
-    return scene.gold.modality == "tool_output" or scene.answer.count("`", 0, site.start) % 2 == 1
+def _may_be_product(site: Site, scene: Scene) -> bool:
+    """A product's name is often written like a class; only code markup tells them apart."""
+    in_code = scene.gold.modality == "tool_output" or scene.answer.count("`", 0, site.start) % 2
+    return site.kind == "identifier" and site.text.isalpha() and not in_code
 
 
 def variations_of(site: Site, scene: Scene) -> Iterator[str]:

@@ -19,23 +19,26 @@ def parts_of(name: str) -> list[str]:
     return [part.lower() for part in PART.findall(name)]
 
 
-def invent_identifiers(name: str, scene: Scene) -> Iterator[str]:
-    """Variations on an identifier, in its own spelling style."""
+def invent_identifiers(name: str, scene: Scene, may_pad: bool = False) -> Iterator[str]:
+    """Variations on an identifier, in its own spelling style.
+
+    `may_pad` allows a stock ending where the item offers nothing better.
+    """
     parts = parts_of(name)
     if not name.isascii() or not 0 < len(parts) <= _MAX_PARTS or name.endswith("__"):
         return
-    for variation in _variations(parts, scene):
+    for variation in _variations(parts, scene, may_pad):
         invented = spelled_like(name, variation, scene)
-        if len(set(variation)) == len(variation) and scene.is_absent(invented):
+        if len({part[:4] for part in variation}) == len(variation) and scene.is_absent(invented):
             yield invented
 
 
-def _variations(parts: list[str], scene: Scene) -> Iterator[list[str]]:
+def _variations(parts: list[str], scene: Scene, may_pad: bool) -> Iterator[list[str]]:
     for strategy in scene.shuffled([_reworded, _grafted]):
         variations = list(strategy(parts, scene))
         scene.rng.shuffle(variations)
         yield from variations
-    if len(parts) < 3:
+    if may_pad and len(parts) < 3:
         for ending in scene.shuffled(listed("code", "names", "endings"))[:3]:
             yield [*parts, ending]
 

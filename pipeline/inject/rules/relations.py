@@ -19,7 +19,7 @@ _AUXILIARY = re.compile(
     r"|(?:has|have|had)(?= (?:not )?been))( not| ?not\b|(?= [\w`*]))(?! only)"
 )
 _ADVERB = re.compile(
-    r" (?:\w+ly|also|still|now|then|already|first|later|both|all|just|very|there)\b"
+    r" (?:\w+ly|also|still|now|then|already|first|later|both|all|just|very|there|for|to|as|that)\b"
 )
 
 
@@ -69,7 +69,10 @@ def negated(site: Site, scene: Scene) -> Iterator[Change]:
     clause = sentence[max(verb.start() - 10, 0) : verb.end() + 15]
     if clause not in scene.gold.context or _NEGATIVE.search(lead + rest) or _ADVERB.match(rest):
         return
-    if re.search(r"\b(?:that|which|who|where|what|how|as|to|and|many|most)\b|[(\"“]", lead.lower()):
+    if re.search(
+        r"\b(?:that|which|who|where|what|how|as|to|and|many|most|there|because|since|while)\b|[(\"“,]",
+        lead.lower(),
+    ):
         return
     plain = verb[0].removesuffix(verb[1])
     if verb[1] and not re.search(r"\b(?:any\w*|yet)\b", rest):
@@ -79,4 +82,4 @@ def negated(site: Site, scene: Scene) -> Iterator[Change]:
     else:
         return
     start = site.start + verb.start()
-    yield Change(start, start + len(verb[0]), new, f'The context says "{clause.strip()}".')
+    yield Change(start, start + len(verb[0]), new, f'The context says "{verb[0]}" here.')

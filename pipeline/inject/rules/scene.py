@@ -118,4 +118,6 @@ def mentions(text: str, phrase: str) -> bool:
 
 
 def _joined(text: str, position: int) -> bool:
+    if text[position - 1 : position].isdigit() and text[position : position + 1].isalpha():
+        return False  # a unit or an ordinal's ending
     return position > 0 and all(_WORD_CHARACTER.match(text, at) for at in (position - 1, position))

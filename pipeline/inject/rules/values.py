@@ -13,7 +13,7 @@ from spansmith.pipeline.text.values import find_values
 _DIGITS = re.compile(r"[0-9](?:[0-9.,\u00a0\u202f ]*[0-9])?")
 _YEAR = re.compile(r"(?<!\d)(?:1\d|20)\d\d(?!\d)")
 _DAY = re.compile(r"(?<![\d:])[0-3]?\d(?![\d:]|st|nd|rd|th)")
-_RANGE = r"\s?(?:[-–—~〜至到]|to|and|through|bis|und|à|et|až)\s?"
+_RANGE = r"%?\s?(?:[-–—~〜至到]|to|and|through|bis|und|à|et|až)\s?"
 _ORDINAL = re.compile(r"st|nd|rd|th")
 _PERCENT = re.compile(r"\s?(?:[%％]|per ?cent)")
 
@@ -45,24 +45,30 @@ def _hedges(language: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
         for word in words.listed("hedges")
         if not words.is_spaced or word.startswith(("or ", "and ", "onw", "ou ", "oder ", "или "))
     )
-    filler = r"(?:the |[A-Z]\w+ |version |v)?" if words.is_spaced else ""
+    filler = r"(?:the |[A-Z]\w+ |version |v|[^\W\d] )?" if words.is_spaced else ""
     return (
         re.compile(rf"(?:(?i:{hedge})[ .,-]*{filler}|[~≈≥≤^]|[<>]=? ?)[\s$€£¥*`]*\Z"),
-        re.compile(rf"[^\s,.，。]{{0,3}}? ?(?:\+|{trailing})|s\b"),
+        re.compile(rf"[^\s,.，。]{{0,3}}? ?\(?(?:\+|{trailing})"),
     )
 
 
 def _is_exact(site: Site, scene: Scene) -> bool:
     """A bound or an estimate stays true for other values; digits in a name are no value."""
     before, after = scene.before(site), scene.after(site)
-    if re.search(r"[A-Za-z]-\Z", before) or re.match(r"[A-Za-z]+\d|[.:]\d", after):
+    if re.search(r"[A-Za-z][-/.]\Z|\d:\Z", before) or re.match(r"[A-Za-z]+\d|[.:]\d", after):
         return False
+    if site.text.isdigit() and site.text.endswith("0") and re.match(r"['’]?s\b", after):
+        return False  # a decade
     patterns = map(_hedges, dict.fromkeys((scene.gold.language, "en")))
     return not any(lead.search(before) or trail.match(after) for lead, trail in patterns)
 
 
 def _numbers(site: Site, scene: Scene) -> Iterator[str]:
     digits = _DIGITS.search(site.text)
+    if re.search(r"\d\.\d+,?(?: and| or)? \Z", scene.before(site)) and _follows_version(
+        site, scene
+    ):
+        return
     if not digits:
         yield from scene.shuffled(scene.words.alternatives("series").get(site.text, ()))
         return
@@ -70,6 +76,11 @@ def _numbers(site: Site, scene: Scene) -> Iterator[str]:
         yield from _same_unit(site, scene)
     for new in wrong_numerals(digits[0], scene.rng):
         yield site.text[: digits.start()] + new + site.text[digits.end() :]
+
+
+def _follows_version(site: Site, scene: Scene) -> bool:
+    """In "Python 2.7 and 3.5", the second reads as a number but is none."""
+    return any(other.kind == "version" and 0 < site.start - other.end < 20 for other in scene.sites)
 
 
 def wrong_numerals(numeral: str, rng: Random) -> list[str]:
@@ -153,12 +164,15 @@ def _reads_well(site: Site, new: str, scene: Scene) -> bool:
         return True
     before, after = scene.before(site), scene.after(site)
     locale = scene.words.locale
-    if locale and site.text.isdigit() and site.kind == "number":
+    if locale and site.kind == "number" and old_size.is_integer():
+        after = site.text.lstrip("0123456789,") + after
         form = locale.ordinal_form if _ORDINAL.match(after) else locale.plural_form
         is_counted = re.match(r" ?[^\W\d]", after)
         if is_counted and (new_size == 0 or form(int(old_size)) != form(int(new_size))):
             return False
     if re.search(r"\b[Aa]n? \Z", before) and _takes_an(site.text) != _takes_an(new):
+        return False
+    if new_size == 0 and site.text.startswith(("-", "−")):
         return False
     if _PERCENT.match(after) and old_size <= 100 < new_size:
         return False

@@ -41,7 +41,9 @@ _MEMBER_FIELDS = {"attribute", "property", "field"}
 _RECEIVER_FIELDS = ("object", "operand", "path", "value")
 # Fields in which a bare name is read, not bound.
 _READ_FIELDS = {"object", "operand", "value", "right", "argument", "condition", "subscript"}
-_READ_PARENTS = re.compile(r"argument|binary|comparison|boolean|return|unary|parenthesized")
+_READ_PARENTS = re.compile(
+    r"argument|binary|comparison|boolean|return|unary|parenthesized|token_tree"
+)
 _UNREAD_FIELDS = {"type", "return_type", "result", "type_arguments", "type_parameters"}
 _SELF = {"self", "this", "cls", "super", "Self", "_"}
 _COMMENT_LINE = re.compile(r"#|//|/\*|\*|--|;")

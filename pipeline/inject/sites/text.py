@@ -28,10 +28,10 @@ _TARGETS = {
     "end": (mix.CLAIM, mix.ELABORATION, mix.SUBJECTIVE, mix.BEHAVIOR, mix.SECTION),
 }
 
-# Text that a reader does not see or check: addresses, tags, list numbers, fence lines.
+# Text that a reader does not see or check: addresses, tags, list numbers, fences, table heads.
 _FURNITURE = re.compile(
     r"\]\([^)\n]*\)+|https?://\S+|</?[a-z][^<>\n]*>|^[ \t>#]*\d+[.)](?=\s)|^ *(?:```|~~~).*"
-    r"|&#?\w+;|\b[A-Z]{3,}REF\d+",
+    r"|&#?\w+;|\b[A-Z]{3,}REF\d+|^ *\|.*\n *\|[ :]*-",
     re.MULTILINE,
 )
 _NOT_AFTER_WORD = r"(?<![A-Za-z0-9_])"

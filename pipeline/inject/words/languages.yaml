@@ -15,13 +15,13 @@ en:
     northern/southern, eastern/western, north/south, east/west, northeast/southwest,
     northwest/southeast, won/lost, wins/losses, winning/losing, victory/defeat,
     defeated/lost to, outperforms/underperforms, outperformed/underperformed, improves/degrades,
-    improved/worsened, reduces/raises, rose/fell, accepted/rejected, accepts/rejects,
+    reduces/raises, rose/fell, accepted/rejected, accepts/rejects,
     supported by/opposed by, included/excluded, includes/excludes, enabled/disabled,
     enables/disables, enable/disable, allows/forbids, allowed/forbidden, required/optional,
     maximum/minimum, majority/minority, positive/negative, positively/negatively,
-    public/private, internal/external, inside/outside, import/export, imports/exports,
+    public/private, internal/external, inside/outside, imports/exports,
     ascending/descending, synchronous/asynchronous, supervised/unsupervised, explicit/implicit,
-    explicitly/implicitly, automatically/manually, directly/indirectly, always/never,
+    explicitly/implicitly, automatically/manually, always/never,
     often/rarely, frequently/rarely, successful/unsuccessful, successfully/unsuccessfully,
     possible/impossible, likely/unlikely, able/unable, known/unknown, legal/illegal,
     available/unavailable, compatible/incompatible, valid/invalid, dependent/independent,
@@ -29,15 +29,15 @@ en:
     added/removed, adds/removes, gained/lost, early/late, earliest/latest, upper/lower,
     male/female, men/women, father/mother, son/daughter, brother/sister, husband/wife,
     predecessor/successor, urban/rural, permanent/temporary, permanently/temporarily,
-    passed/failed, PASSED/FAILED, True/False, true/false, inner/outer, maximize/minimize,
+    passed/failed, PASSED/FAILED, True/False, inner/outer, maximize/minimize,
     advantage/disadvantage, agreed/refused, guilty/innocent, domestic/foreign
   series: >-
     two/three/four/five/six/seven/eight/nine/ten/twelve, second/third/fourth/fifth/sixth/seventh,
-    seconds/minutes/hours/days/weeks/months/years, million/billion, metres/kilometres,
+    seconds/minutes, minutes/hours, days/weeks, weeks/months, months/years, metres/kilometres,
     meters/kilometers, KB/MB/GB, red/green/blue/yellow, gold medal/silver medal/bronze medal,
     Monday/Tuesday/Wednesday/Thursday/Friday/Saturday/Sunday, daily/weekly/monthly
   units: >-
-    seconds, minutes, hours, days, weeks, months, years, million, billion, metres, kilometres,
+    seconds, minutes, hours, days, weeks, months, years, metres, kilometres,
     meters, kilometers, KB, MB, GB
   hedges: >-
     over, under, about, around, approximately, approx, roughly, nearly, almost, some, than, least,
@@ -60,8 +60,8 @@ de:
     östlich/westlich, östlichen/westlichen, Norden/Süden, Osten/Westen, gewann/verlor,
     stieg/sank, erste/letzte, ersten/letzten, immer/nie, häufig/selten, möglich/unmöglich,
     oberhalb/unterhalb, innerhalb/außerhalb, bevor/nachdem, wärmer/kälter, stärker/schwächer
-  series: zwei/drei/vier/fünf/sechs/sieben/acht, Millionen/Milliarden, Minuten/Stunden/Wochen
-  units: Millionen, Milliarden, Minuten, Stunden, Wochen
+  series: zwei/drei/vier/fünf/sechs/sieben/acht, Minuten/Stunden/Wochen
+  units: Minuten, Stunden, Wochen
   hedges: >-
     über, unter, etwa, rund, ca, circa, ungefähr, fast, knapp, gut, als, mindestens, höchstens,
     bis, bis zu, vor, nach, seit, ab, maximal, oder mehr, oder höher, oder neuer, etwas
@@ -74,8 +74,7 @@ fr:
     avant/après, supérieur/inférieur, supérieure/inférieure, nord/sud, plus de/moins de,
     augmenté/diminué, augmente/diminue, gagné/perdu, premier/dernier, première/dernière,
     toujours/jamais, souvent/rarement, possible/impossible, maximum/minimum
-  series: deux/trois/quatre/cinq/six/sept, millions/milliards
-  units: millions, milliards
+  series: deux/trois/quatre/cinq/six/sept
   hedges: >-
     plus de, moins de, environ, près de, au moins, au plus, jusqu'à, vers, avant, après, depuis,
     quelque, presque, ou plus
@@ -129,7 +128,7 @@ ru:
     выиграл/проиграл, увеличилось/уменьшилось, часто/редко, быстрее/медленнее, лучше/хуже
   series: два/три/четыре, пять/шесть/семь/восемь, двух/трёх/четырёх/пяти
   hedges: >-
-    более, менее, больше, меньше, свыше, около, примерно, почти, до, после, от, с, к, чем, порядка,
+    более, менее, больше, меньше, свыше, около, примерно, приблизительно, почти, до, после, от, с, к, чем, порядка,
     и выше, или выше, и более
   parts: раздел, таблица, рисунок, глава
   function_words: в, во, на, и, с, со, по, из, к, от, до, для, он, она, это, был, была, как, что

@@ -34,6 +34,7 @@ things:
     Prize, Medal, Festival, Foundation, Society, Association, Corporation, Company, Records,
     Studios, Pictures, Press, Treaty, Battle, Act, Cup, Trophy, Observatory, Laboratory, Corpus,
     Treebank, Commission, Committee
+  modifiers: International, National, State, High, Memorial, Film, Music, Research, Railway
   kinds: >-
     library, package, tool, toolkit, framework, module, plugin, client, parser, wrapper, language,
     utility, implementation, extension, application, platform, film, series, novel, album, song,
