@@ -4,7 +4,6 @@ import json
 import re
 import textwrap
 from dataclasses import replace
-from os.path import commonprefix
 from random import Random
 
 from spansmith.pipeline.inject.mix import Target
@@ -107,9 +106,10 @@ def resolve(edit: Edit, offered: dict[str, Site], gold: Gold) -> Edit | Rejectio
 
 def _is_addition_alone(edit: Edit) -> bool:
     """Whether `hallucinated` holds only the new text, and nothing of the text it follows."""
-    shared = commonprefix([edit.original.strip(), edit.hallucinated.strip()])
-    kept = edit.original.strip(" .。") in edit.hallucinated
-    return not kept and len(shared) < len(edit.original.strip()) / 2
+    anchor = edit.original.strip(" .。")
+    return anchor not in edit.hallucinated and not edit.hallucinated.startswith(
+        anchor[: len(anchor) // 2 + 1]
+    )
 
 
 def _insertion(site: Site, edit: Edit, answer: str) -> Change:
@@ -135,9 +135,9 @@ def _dedented(block: str, indent: str) -> str:
     first, *rest = block.rstrip().lstrip("\r\n").splitlines() or [""]
     depths = [len(line) - len(line.lstrip()) for line in rest if line.strip()]
     opens_block = first.rstrip().endswith((":", "{", "(", "["))
-    if indent and depths and not first[0].isspace() and min(depths) >= len(indent):
-        if not opens_block or depths[0] > len(indent):
-            first = indent + first
+    is_in_place = indent and depths and min(depths) >= len(indent)
+    if is_in_place and not first[0].isspace() and (not opens_block or depths[0] > len(indent)):
+        first = indent + first
     return textwrap.dedent("\n".join([first, *rest]))
 
 
@@ -160,6 +160,8 @@ def _fits(site: Site, new: str, gold: Gold) -> bool:
         names = [name for form in words_of(gold.language).months for name in form]
         has_value = re.search(r"\d", new) or find_values(new, gold.language) or new in names
         return is_short and bool(has_value or not re.search(r"\d", site.text))
+    if site.kind == "name" and site.text[0].isupper() and new.islower():
+        return False
     return re.fullmatch(_SHAPES.get(site.kind, r"(?s).+"), new.strip()) is not None
 
 

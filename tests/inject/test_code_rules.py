@@ -114,7 +114,7 @@ def test_a_member_that_is_being_defined_is_not_renamed():
     [
         (
             "python",
-            "def ship(self, orders):\n    for order in orders:\n        pack(order)\n        send(order)",
+            "def ship(orders):\n    for order in orders:\n        pack(order)\n        send(order)",
             "if paper and order.is_gift:\n    wrap(order)",
             "pack(order)\n        if order.is_gift:\n            continue\n",
         ),

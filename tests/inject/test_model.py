@@ -83,8 +83,11 @@ def test_a_miscopied_original_falls_back_to_the_site():
     assert labelled(example) == ["6"]
 
 
-def test_a_year_cannot_stand_for_a_river():
-    rejected, _ = run(BRIDGE, reply("Elbe", "1987", at="Elbe"), "contradiction/entity", repairs=0)
+@pytest.mark.parametrize("replacement", ["1987", "entity"])
+def test_only_a_name_can_stand_for_a_river(replacement):
+    rejected, _ = run(
+        BRIDGE, reply("Elbe", replacement, at="Elbe"), "contradiction/entity", repairs=0
+    )
 
     assert rejected.reason == "wrong_kind"
 

@@ -6,7 +6,12 @@ A rule cannot write a sentence that is not a stock one. These add a detail to wh
 import re
 from collections.abc import Iterator
 
-from spansmith.pipeline.inject.rules.entities import article_agrees, kind_of_name, variations_of
+from spansmith.pipeline.inject.rules.entities import (
+    article_agrees,
+    kind_of_name,
+    unmentioned,
+    variations_of,
+)
 from spansmith.pipeline.inject.rules.invent import given_names_like, invent_surname
 from spansmith.pipeline.inject.rules.scene import Scene, mentions
 from spansmith.pipeline.inject.sites.site import Change, Site, line_break, line_range
@@ -45,13 +50,8 @@ def _peers(site: Site, previous: Site, scene: Scene) -> Iterator[str]:
         yield from variations_of(site, scene)
         return
     kinds = {kind_of_name(name.text, scene) for name in (site, previous)}
-    if kinds == {"country"}:
-        countries = [name for name in scene.words.countries if kind_of_name(name, scene)]
-        yield from (
-            name
-            for name in scene.shuffled(countries)
-            if scene.is_absent(name[:4]) and name[:4] not in scene.gold.context
-        )
+    if kinds in ({"country"}, {"language"}):
+        yield from unmentioned(kinds.pop() or "", scene)
     elif kinds & {"man", "woman"} and " " in previous.text and " " in site.text:
         yield _person(scene)
 

@@ -20,6 +20,7 @@ _FLIPPED = {
     "is": "is not", "is not": "is", "in": "not in", "not in": "in",
     "and": "or", "or": "and", "&&": "||", "||": "&&", "+": "-", "-": "+", "+=": "-=", "-=": "+=",
 }  # fmt: skip
+_SMALL = ("0", "1", "2")  # a request that has one of these seldom means this one
 _BOOLEANS = {"True": "False", "False": "True", "true": "false", "false": "true"}
 _MESSAGE = re.compile(
     r"(?i)(?:raise|throw)\b|[\w.:]*(?:error|exception|warn|log|print|panic|debug|fatal|fail|expect)"
@@ -64,6 +65,8 @@ def flipped_operator(site: Site, scene: Scene) -> Iterator[Change]:
     operands = [text_of(operand) for operand in node.parent.named_children]
     if site.text[0] in "+-" and not any(re.fullmatch(r"[1-9]\d*", text) for text in operands):
         return  # it may join strings or lists, or add a zero
+    if site.text[0] in "+-" and site.changed and not _was_there(site, scene):
+        return  # a new formula can seldom be checked against the request
     if len(set(operands)) == len(operands):
         yield mutated(site, scene, _FLIPPED[site.text])
 
@@ -109,13 +112,13 @@ def wrong_number(site: Site, scene: Scene) -> Iterator[Change]:
         or in_message(site.node)
     ):
         return
-    is_requested = site.text not in "012" and re.search(
+    is_requested = site.text not in _SMALL and re.search(
         rf"(?<![\w.#/-]){re.escape(site.text)}(?![\w-]|\.\d)", scene.gold.question
     )
     if site.changed and not is_requested and not _was_there(site, scene):
         return
     options = wrong_numerals(site.text, scene.rng)
-    if site.text in "012":
+    if site.text in _SMALL:
         options = [str(int(site.text) + 1)]
     for new in options:
         if float(new) != float(site.text) and (
@@ -134,7 +137,7 @@ def _was_there(site: Site, scene: Scene) -> bool:
 
 
 def wrong_string(site: Site, scene: Scene) -> Iterator[Change]:
-    """A key or a mode that the request or the old code gives, swapped for another of the context."""
+    """A key or mode that the request or the old code gives, swapped for another of the context."""
     word = re.fullmatch(r"([\"'])([A-Za-z_][\w-]{1,24})\1", site.text)
     if not word or not site.node or in_message(site.node):
         return
@@ -188,7 +191,8 @@ def swapped_arguments(site: Site, scene: Scene) -> Iterator[Change]:
     pair = re.match(r"\(\s*([a-z_]\w{2,})(,\s*)([a-z_]\w{2,})\s*[,)]", site.text)
     if not pair or "self" in pair.groups() or set(parts_of(pair[1])) & set(parts_of(pair[3])):
         return
-    signature = rf"\b(?:def|fn|func|function|void)\b[^\n=]*?\b{callee[0]}\([^)]*\b{pair[1]}\b[^)]*\b{pair[3]}\b"
+    parameters = rf"\([^)]*\b{pair[1]}\b[^)]*\b{pair[3]}\b"
+    signature = rf"\b(?:def|fn|func|function|void)\b[^\n=]*?\b{callee[0]}{parameters}"
     if re.search(signature, f"{scene.gold.context}\n{scene.answer}"):
         start, end = site.start + pair.start(1), site.start + pair.end(3)
         reason = f"{callee[0]} takes {pair[1]} before {pair[3]}."

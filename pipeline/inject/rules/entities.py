@@ -25,6 +25,8 @@ def kind_of_name(name: str, scene: Scene) -> str | None:
     """What a name surely names. Most names have no sure kind, and are left alone."""
     if name in scene.words.countries:
         return None if _TAKES_ARTICLE.match(name) else "country"
+    if name in scene.words.languages:
+        return "language"
     words = name.split()
     if not 1 < len(words) <= 4 or not all(word.istitle() or word == "of" for word in words):
         return None
@@ -51,9 +53,7 @@ def other_name(site: Site, scene: Scene) -> Iterator[Change]:
     ]
     if kind.startswith("surname of "):
         peers = [name.split()[-1] for name in peers]
-    elif kind == "country":
-        countries = [name for name in scene.words.countries if kind_of_name(name, scene)]
-        peers += [name for name in scene.shuffled(countries)[:4] if scene.is_absent(name)]
+    peers += unmentioned(kind, scene)[:4]
     related = scene.related(site)
     shared = {*kind.split()}
     for name in peers:
@@ -61,6 +61,18 @@ def other_name(site: Site, scene: Scene) -> Iterator[Change]:
         is_apart = not any(word[:5] in related for word in name.split() if word not in shared)
         if is_apart and article_agrees(site, name, scene):
             yield replaced(site, name)
+
+
+def unmentioned(kind: str, scene: Scene) -> list[str]:
+    """Countries or languages that the item lacks in every form: "Italian" rules out "Italy"."""
+    names = {"country": scene.words.countries, "language": scene.words.languages}.get(kind, ())
+    return [
+        name
+        for name in scene.shuffled(names)
+        if kind_of_name(name, scene)
+        and name[:4] not in scene.gold.context
+        and scene.is_absent(name)
+    ]
 
 
 def _surname_kind(word: str, scene: Scene) -> str | None:
@@ -83,7 +95,7 @@ def article_agrees(site: Site, new: str, scene: Scene) -> bool:
 
 def other_identifier(site: Site, scene: Scene) -> Iterator[Change]:
     """Another path, option or identifier of the context, of the same shape."""
-    if _may_be_product(site, scene) or not _is_sole_role(site, scene):
+    if _is_no_reference(site, scene) or not _is_sole_role(site, scene):
         return
     context, related = scene.gold.context, scene.related(site)
     shape = _shape(site.kind, scene.answer, site.start, site.end)
@@ -144,7 +156,7 @@ def invented_name(site: Site, scene: Scene) -> Iterator[Change]:
         new = re.sub(r"^[^\W\d][\w-]*", surname, site.text)
     elif kind in ("man", "woman"):
         new = f"{scene.rng.choice(given_names_like(first))} {surname}"
-    elif kind and kind != "country":
+    elif kind and kind not in ("country", "language"):
         new = f"{kind} {surname}" if kind.endswith(" of") else f"{surname} {_generic_end(rest)}"
     else:
         return
@@ -159,14 +171,18 @@ def _generic_end(name: str) -> str:
 
 
 def invented_identifier(site: Site, scene: Scene) -> Iterator[Change]:
-    if not _may_be_product(site, scene) and mentions(scene.gold.context, site.text):
+    if not _is_no_reference(site, scene) and mentions(scene.gold.context, site.text):
         yield from (invented(site, new) for new in variations_of(site, scene))
 
 
-def _may_be_product(site: Site, scene: Scene) -> bool:
-    """A product's name is often written like a class; only code markup tells them apart."""
-    in_code = scene.gold.modality == "tool_output" or scene.answer.count("`", 0, site.start) % 2
-    return site.kind == "identifier" and site.text.isalpha() and not in_code
+def _is_no_reference(site: Site, scene: Scene) -> bool:
+    """A product's name, written like a class, or an example's variable, which may have any name."""
+    if site.kind != "identifier" or scene.gold.modality == "tool_output":
+        return False
+    if scene.answer.count("```", 0, site.start) % 2:
+        is_used = re.match(r"\(|=(?!=)", scene.after(site)) or scene.before(site).endswith(".")
+        return not (is_used or site.text[0].isupper()) or scene.before(site).endswith("def ")
+    return site.text.isalpha() and scene.answer.count("`", 0, site.start) % 2 == 0
 
 
 def variations_of(site: Site, scene: Scene) -> Iterator[str]:

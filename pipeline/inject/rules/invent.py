@@ -94,7 +94,8 @@ def invent_surname(scene: Scene) -> str:
     """One of some thousands, so that none recurs often enough to be learnt."""
     while True:
         stem = scene.rng.choice(listed("names", "people", "surname_stems"))
-        surname = stem + scene.rng.choice(listed("names", "people", "surname_endings"))
+        ending = scene.rng.choice(listed("names", "people", "surname_endings"))
+        surname = stem + ending.removeprefix(stem[-1])
         if scene.is_absent(surname) or scene.rng.random() < 0.01:  # the filters have the last word
             return surname
 

@@ -19,7 +19,7 @@ _AUXILIARY = re.compile(
     r"|(?:has|have|had)(?= (?:not )?been))( not| ?not\b|(?= [\w`*]))(?! only)"
 )
 _ADVERB = re.compile(
-    r" (?:\w+ly|also|still|now|then|already|first|later|both|all|just|very|there|for|to|as|that)\b"
+    r" (?:\w+ly|also|still|now|then|already|first|later|both|all|just|very|there|for|to|as|that|less|more)\b"
 )
 
 
@@ -82,4 +82,4 @@ def negated(site: Site, scene: Scene) -> Iterator[Change]:
     else:
         return
     start = site.start + verb.start()
-    yield Change(start, start + len(verb[0]), new, f'The context says "{verb[0]}" here.')
+    yield Change(start, start + len(verb[0]), new, f'The context says "{verb[0]}", not "{new}".')

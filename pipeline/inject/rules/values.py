@@ -55,7 +55,9 @@ def _hedges(language: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
 def _is_exact(site: Site, scene: Scene) -> bool:
     """A bound or an estimate stays true for other values; digits in a name are no value."""
     before, after = scene.before(site), scene.after(site)
-    if re.search(r"[A-Za-z][-/.]\Z|\d:\Z", before) or re.match(r"[A-Za-z]+\d|[.:]\d", after):
+    if site.kind == "date" and re.match(r"[-–/]\d\d\b", after):
+        return False  # a season, as in 1922–26
+    if re.search(r"[A-Za-z][-/.]\Z|\d[:/]\Z", before) or re.match(r"[A-Za-z]+\d|[.:]\d", after):
         return False
     if site.text.isdigit() and site.text.endswith("0") and re.match(r"['’]?s\b", after):
         return False  # a decade

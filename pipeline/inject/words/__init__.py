@@ -11,6 +11,8 @@ from babel import Locale, UnknownLocaleError
 # Words in these languages have no spaces around them, or take particles.
 _UNSPACED = {"zh", "ja", "ko", "th"}
 _CASELESS = _UNSPACED | {"ar", "fa", "he", "hi"}
+# In English each of these also names a people, so they fit wherever another does.
+_WELL_KNOWN_LANGUAGES = "cs da de el en es fi fr hu it ja ko nl pl pt ro ru sv th tr vi zh"
 _WELL_KNOWN_COUNTRIES = (
     "AR AT AU BE BR CA CH CL CN CO CU DE DK EG ES FI FR GB GR HU ID IE IL IN IQ IR IT JP KE KR MA "
     "MX MY NG NL NO NZ PE PH PK PL PT RO RU SE SG TH UA US VN ZA"
@@ -98,8 +100,14 @@ class Words:
         return tuple(names[code] for code in _WELL_KNOWN_COUNTRIES.split() if code in names)
 
     @cached_property
+    def languages(self) -> tuple[str, ...]:
+        names = self.locale.languages if self.locale else {}
+        return tuple(names[code] for code in _WELL_KNOWN_LANGUAGES.split() if code in names)
+
+    @cached_property
     def caseless_name(self) -> re.Pattern[str] | None:
-        return re.compile(self.pattern(self.countries)) if self.language in _CASELESS else None
+        names = self.countries + self.languages
+        return re.compile(self.pattern(names)) if self.language in _CASELESS else None
 
     @cached_property
     def months(self) -> list[tuple[str, ...]]:

@@ -26,7 +26,7 @@ en:
     possible/impossible, likely/unlikely, able/unable, known/unknown, legal/illegal,
     available/unavailable, compatible/incompatible, valid/invalid, dependent/independent,
     similar to/different from, praised/criticized, bought/sold, opened/closed, began/ended,
-    added/removed, adds/removes, gained/lost, early/late, earliest/latest, upper/lower,
+    added/removed, adds/removes, gained/lost, earliest/latest, upper/lower,
     male/female, men/women, father/mother, son/daughter, brother/sister, husband/wife,
     predecessor/successor, urban/rural, permanent/temporary, permanently/temporarily,
     passed/failed, PASSED/FAILED, True/False, inner/outer, maximize/minimize,
