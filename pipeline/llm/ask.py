@@ -133,10 +133,10 @@ def temperature_of(request: Request, model: Model) -> float:
 
 
 def is_final(reply: Reply, model: Model) -> bool:
-    """A request that lacked room is made again once the config gives it more."""
+    """A request that lacked room is made again once the config may give it more."""
     if reply.finish not in ("cut_off", "overflow"):
         return True
-    if (model.context_window or 0) > reply.context_window:
+    if (model.context_window or 0) != reply.context_window:
         return False
     if reply.finish == "cut_off":
         return model.max_tokens <= reply.max_tokens

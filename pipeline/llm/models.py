@@ -42,7 +42,7 @@ class Model(Section):
     max_tokens: PositiveInt = 2048
     """Room for a reply. Raising it repeats only the requests that were cut off."""
     context_window: PositiveInt | None = None
-    """The server's window in tokens. Raising it repeats only the requests that did not fit."""
+    """The server's window in tokens. Changing it repeats only the requests that lacked room."""
     temperature: NonNegativeFloat | None = None
     """Overrides each stage's own temperature."""
     extra_body: dict[str, JsonValue] = Field(default_factory=dict)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import re
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from time import monotonic
 
@@ -59,6 +60,7 @@ class _Errand:
     endpoint: Endpoint | None = None  # of the last try
     sent_quirks: frozenset[str] = frozenset()
     failing_since: float | None = None
+    outages: Counter[Endpoint] = field(default_factory=Counter)
 
 
 class Pool:
@@ -68,6 +70,7 @@ class Pool:
         self._gate = Gate(model)
         self._endpoints = [Endpoint(model, url) for url in model.urls]
         self._answered_at: float | None = None
+        self._usual_reply_tokens = float(model.max_tokens)
         self._warned: set[str] = set()
 
     async def ask(self, request: Request, ticket: Ticket) -> Reply:
@@ -147,7 +150,8 @@ class Pool:
     async def _try(self, errand: _Errand) -> Reply:
         model, budget = self._model, self._shared.budget
         prompt_tokens = guess_prompt_tokens(errand.request)
-        await self._gate.enter(errand.ticket.rank, prompt_tokens + model.max_tokens)
+        expected = prompt_tokens + round(self._usual_reply_tokens)
+        await self._gate.enter(errand.ticket.rank, expected)
         await self._wait_for_budget()
         budget.hold(model, prompt_tokens)
         reply = None
@@ -157,7 +161,7 @@ class Pool:
         finally:
             budget.settle(model, prompt_tokens, reply)
             used = reply.prompt_tokens + reply.completion_tokens if reply else 0
-            self._gate.leave(prompt_tokens + model.max_tokens - used)
+            self._gate.leave(expected - used)
             self._shared.settled.set()
 
     async def _wait_for_budget(self) -> None:
@@ -177,6 +181,7 @@ class Pool:
         try:
             reply = await endpoint.send(errand.request, errand.sent_quirks)
         except Failure as failure:
+            errand.outages[endpoint] += failure.kind in _RETRIED
             if failure.kind == "busy":
                 self._gate.narrow(started)
             if failure.kind == "unreachable" and len(self._endpoints) > 1:
@@ -184,16 +189,16 @@ class Pool:
             self._gate.pause(min(each.resting_until for each in self._endpoints))
             raise
         self._answered_at = monotonic()
+        self._usual_reply_tokens += (reply.completion_tokens - self._usual_reply_tokens) / 4
         self._gate.widen()
         return reply
 
     def _choose(self, errand: _Errand) -> Endpoint:
         """A task stays on one server, whose prefix cache has its context, until that one fails."""
-        failed = errand.endpoint if errand.failing_since else None
         visited = errand.ticket.urls
         endpoint = min(
             self._endpoints,
-            key=lambda e: (not e.is_fit(), e is failed, e.url not in visited, e.in_flight),
+            key=lambda e: (not e.is_fit(), errand.outages[e], e.url not in visited, e.in_flight),
         )
         visited.difference_update(self._model.urls)
         visited.add(endpoint.url)

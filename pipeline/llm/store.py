@@ -30,7 +30,7 @@ INSERT OR REPLACE INTO replies SELECT :key, :text, :finish, :max_tokens,
 WHERE NOT EXISTS (
     SELECT 1 FROM replies WHERE key = :key AND (
         finish IN ('stop', 'refused')
-        OR finish = :finish AND context_window >= :context_window AND CASE finish
+        OR finish = :finish AND context_window = :context_window AND CASE finish
             WHEN 'cut_off' THEN max_tokens >= :max_tokens ELSE max_tokens <= :max_tokens END
     )
 )

@@ -26,17 +26,16 @@ class LocalExecutor:
         self._workers = workers
         self._seconds = 0.0
         self._pool: Any = None
-        self._warm: Future[int] | None = None
+        self._warm_ups: list[Future[Any]] = []
         if workers or (workers is None and (total or 0) >= _WORTH_WORKERS_TASKS):
             self._start()
 
     def submit(self, shard: Shard) -> Future[list[Outcome]]:
-        if self._warm and (self._workers or self._warm.done()):
-            try:
-                sent: Future[list[Outcome]] = self._pool.submit(_run_shard, shard)
-            except BrokenExecutor as error:
-                raise _worker_died(error) from None
-            return sent
+        if self._workers or any(each.done() for each in self._warm_ups):
+            return self._send(shard)
+        if self._pool and not self._warm_ups:
+            # Imports and first-use caches take a worker a second. Meanwhile the work goes on here.
+            self._warm_ups = [self._send(shard[:1]) for _ in range(self.width)]
         outcomes = self._runner(shard)
         self._seconds += sum(outcome.seconds for outcome in outcomes)
         if self._workers is None and not self._pool and self._seconds > _WORTH_WORKERS_SECONDS:
@@ -63,7 +62,13 @@ class LocalExecutor:
         self._pool = loky.ProcessPoolExecutor(
             self.width, initializer=_set_up_worker, initargs=(self._runner, os.getpid())
         )
-        self._warm = self._pool.submit(os.getpid)
+
+    def _send(self, shard: Shard) -> Future[list[Outcome]]:
+        try:
+            future: Future[list[Outcome]] = self._pool.submit(_run_shard, shard)
+        except BrokenExecutor as error:
+            raise _worker_died(error) from None
+        return future
 
 
 def _worker_died(error: BrokenExecutor) -> SpansmithError:

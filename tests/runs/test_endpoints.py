@@ -172,6 +172,13 @@ def test_a_dead_server_is_failed_over(tmp_path):
     assert len(sick.requests) < 50
 
 
+def test_a_request_does_not_bounce_between_dead_servers(tmp_path):
+    with FakeServer(shout, 0.4) as slow:
+        with FakeServer(shout) as dead, FakeServer(shout) as also_dead:
+            model = model_at(dead, also_dead, slow, patience=0.35)
+        assert len(run(tmp_path, model, items(6))) == 6
+
+
 def test_roles_with_an_equal_model_share_its_concurrency(tmp_path):
     with FakeServer(shout, 0.05) as server:
         roles = {role: model_at(server, concurrency=5) for role in ("writer", "verifier")}

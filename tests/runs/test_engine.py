@@ -1,10 +1,12 @@
 import asyncio
+import itertools
 import logging
 import os
 import signal
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 
@@ -32,6 +34,21 @@ def test_workers_give_the_results_of_one_process(tmp_path):
 def test_a_small_job_starts_no_worker_and_no_models_need_no_store(tmp_path):
     assert run(tmp_path, {}, ["a"], lambda text, ask: os.getpid()) == {"a": os.getpid()}
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_large_job_moves_to_workers_by_itself(tmp_path):
+    pids = set()
+    endless = (Task(str(number), None) for number in itertools.count())
+    run_tasks(
+        lambda payload, ask: time.sleep(0.01) or os.getpid(),
+        itertools.takewhile(lambda task: len(pids) < 2, endless),
+        lambda done: pids.add(done.result),
+        models={},
+        cache=tmp_path,
+        options=RunOptions(),
+        total=1_000_000,
+    )
+    assert os.getpid() in pids
 
 
 def test_it_runs_inside_a_running_event_loop(tmp_path):
