@@ -109,6 +109,13 @@ def test_comments_docstrings_and_dead_ends_are_no_sites():
     assert sites_of(code, modality="code", code_language="python") == {("statement", "return None")}
 
 
+def test_nothing_is_added_after_a_parameter_cut_from_its_signature():
+    found = sites_of("    skipped: int = 0,", modality="code", code_language="python")
+
+    assert found
+    assert "after" not in {kind for kind, _ in found}
+
+
 def test_code_without_a_grammar_has_its_lines():
     found = sites_of("```ruby\n# greet\nputs name\n```", modality="code")
 

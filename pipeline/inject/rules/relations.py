@@ -19,7 +19,8 @@ _AUXILIARY = re.compile(
     r"|(?:has|have|had)(?= (?:not )?been))( not| ?not\b|(?= [\w`*]))(?! only)"
 )
 _ADVERB = re.compile(
-    r" (?:\w+ly|also|still|now|then|already|first|later|both|all|just|very|there|for|to|as|that|less|more)\b"
+    r" (?:\w+ly|also|still|now|then|already|first|later|both|all|just|very|there"
+    r"|for|to|as|that|less|more)\b"
 )
 
 

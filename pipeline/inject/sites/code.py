@@ -84,7 +84,8 @@ def code_sites(gold: Gold) -> list[Site]:
         if not any(kind == "statement" for kind, *_ in found):
             found += _lines(code)
         sites += [site(kind, start + low, start + high, node) for kind, low, high, node in found]
-    return sites
+    # A line that a hunk cut out of a signature or a list may parse, but no statement can follow it.
+    return [site for site in sites if not (site.inserts and site.text.endswith((",", "(", "[")))]
 
 
 _Found = tuple[str, int, int, Node | None]
