@@ -19,6 +19,8 @@ COMMIT_ID = re.compile(r"[0-9a-fA-F]{7,64}")
 LARGEST_SOURCE = 1_000_000  # bytes; larger files are data or bundles
 _CODING = re.compile(rb"\A(?:.*\n)?[ \t]*#.*?coding[:=][ \t]*([-\w.]+)")
 
+_Listing = tuple[dict[str, str], list[tuple[str, str]]]  # a folder's blobs and subtrees
+
 
 def encoding_of(data: bytes) -> str:
     """UTF-8, else what the file declares, else Latin-1, which reads any bytes."""
@@ -45,8 +47,9 @@ class Repository:
         # Without the ceiling, a plain folder would pass for the repository around it.
         ceiling = str(path.resolve().parent)
         self.git.update_environment(**GIT_ENVIRONMENT, GIT_CEILING_DIRECTORIES=ceiling)
-        self._tree = lru_cache(maxsize=8192)(self._read_tree)
-        self.source = lru_cache(maxsize=192)(self._read_source)
+        self.git.set_persistent_git_options(c="core.deltaBaseCacheLimit=32m")  # 96 MB otherwise
+        self._folders: dict[str, tuple[str, _Listing]] = {}  # the last tree read at each path
+        self.source = lru_cache(maxsize=128)(self._read_source)
 
     def close(self) -> None:
         self.git.clear_cache()
@@ -66,13 +69,15 @@ class Repository:
             self._fetch_blobs(commit)
         files: dict[str, str] = {}
         trees = [(data.split(maxsplit=2)[1].decode(), "")]
-        for tree in trees:
-            blobs, subtrees = self._tree(*tree)
+        for sha, prefix in trees:
+            if prefix not in self._folders or self._folders[prefix][0] != sha:
+                self._folders[prefix] = sha, self._read_tree(sha, prefix)
+            blobs, subtrees = self._folders[prefix][1]
             files.update(blobs)
             trees += subtrees
         return Snapshot(self, files, {prefix.rstrip("/") for _, prefix in trees})
 
-    def _read_tree(self, sha: str, prefix: str) -> tuple[dict[str, str], list[tuple[str, str]]]:
+    def _read_tree(self, sha: str, prefix: str) -> _Listing:
         data = self.read(sha)
         if data is None:
             raise Unusable("missing_commit", f"the clone lacks the tree {sha}")

@@ -36,7 +36,7 @@ _PLAIN_DECORATORS = re.compile(
 _LONGEST_PARSED = 4000  # a longer assignment is a table of data, with no type worth following
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=4096)
 def _read(statement: str) -> Outline:
     """Most statements recur unchanged from commit to commit, so they are kept by their text."""
     root = parse(statement.encode("utf-8", "replace"), "python").root_node
