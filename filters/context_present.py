@@ -154,10 +154,15 @@ def _supported_sentence(candidate: Candidate) -> str | None:
             sentence = part[marker.end() if marker else start : end]
             if _has_sentence(context, _plain(sentence).rstrip(_STOPS + " ")):
                 return sentence
+    # A sentence of the context may also be joined on as a clause.
+    for start, end in marks:
+        clause = _plain(after.text[start:end]).strip(_STOPS + ",()— ").removeprefix("and ")
+        if clause.count(" ") >= _MIN_PHRASE - 1 and _has_sentence(context, clause, whole=True):
+            return clause
     return None
 
 
-def _has_sentence(context: str, sentence: str) -> bool:
+def _has_sentence(context: str, sentence: str, whole: bool = False) -> bool:
     """A few words must be a whole sentence there: a name alone may be in the wrong role."""
     words = _WORD.findall(sentence)
     if not words or not all(word in context for word in words):
@@ -165,7 +170,7 @@ def _has_sentence(context: str, sentence: str) -> bool:
     unspaced = sum(map(is_unspaced, sentence))
     if len(words) < 2 and unspaced < _MIN_PHRASE:
         return False
-    is_phrase = len(words) >= _MIN_PHRASE or unspaced >= _MIN_UNSPACED_PHRASE
+    is_phrase = not whole and (len(words) >= _MIN_PHRASE or unspaced >= _MIN_UNSPACED_PHRASE)
     text = _plain(context if is_phrase else context.replace("\n", " | "))
     for start, end in matches(text, sentence):
         head, tail = text[max(start - 20, 0) : start].rstrip(), text[end : end + 2].lstrip()

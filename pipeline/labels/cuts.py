@@ -10,8 +10,9 @@ pas jamais sans aucun aucune nunca sin não nem mai senza niet geen nooit inte e
 nu değil yok hiç не нет ни без ні δεν μη όχι لا لم لن ليس غير לא אין नहीं न không chưa tidak bukan
 不 没 沒 未 无 無 非 别 勿 안 못 ไม่ ไม่มี ไม่ได้ 没有 沒有 不会 不是 并不 从不 无法 不再 ない"""
 NEGATIONS = frozenset(_NEGATIONS.split())
-# These go with a negation, as in "does not" and "no longer".
-_HELPERS = frozenset(("do", "does", "did", "longer", "yet", "to", "plus", "mehr", "ever"))
+# These go with a negation, as in "does not", "no longer" and "not at all".
+_HELPERS = frozenset(("do", "does", "did", "longer", "yet", "to", "at", "all", "even", "ever"))
+_HELPERS |= {"plus", "mehr", "noch"}
 _QUALIFIERS = frozenset(("final", "public", "private", "protected", "readonly", "pub"))
 _LONGEST_NUMBER = 60  # characters, in words
 _OPENERS = {")": "(", "]": "[", "}": "{"}
@@ -32,9 +33,7 @@ def is_omission(window: Window, cut: range, language: str) -> bool:
 def _changes_prose(window: Window, cut: range, language: str) -> bool:
     text, units = window.draft.text, window.units[cut.start : cut.stop]
     words = [unit.key for unit in units if not is_soft(unit, text)]
-    if "|" in words or "".join(words) in NEGATIONS:
-        return True
-    if NEGATIONS.intersection(words) and set(words) <= NEGATIONS | _HELPERS:
+    if "|" in words or _is_negation(words, is_aside=is_soft(units[0], text)):
         return True
     start, end = units[0].start, units[-1].end
     edges = ((cut.start - 1, cut.start), (cut.stop - 1, cut.stop))
@@ -50,6 +49,13 @@ def _changes_prose(window: Window, cut: range, language: str) -> bool:
         for value in find_values(text[first : end + _LONGEST_NUMBER], language)
         if value.kind == "number"
     )
+
+
+def _is_negation(words: list[str], is_aside: bool) -> bool:
+    """Alone or with adverbs, as in "not currently". ", not weekly" and "not only" deny nothing."""
+    rest = set(words) - NEGATIONS - _HELPERS
+    only_adverbs = all(word.endswith("ly") and word != "only" and not is_aside for word in rest)
+    return "".join(words) in NEGATIONS or (only_adverbs and not NEGATIONS.isdisjoint(words))
 
 
 def _are_one_name(text: str, left: Unit, right: Unit) -> bool:

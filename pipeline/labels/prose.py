@@ -73,20 +73,24 @@ def differ_in_letters(old: str, new: str) -> bool:
 
 
 def without_joiners(old: Window, new: Window) -> tuple[Window, Window] | None:
-    """Both windows without "and" and commas, if the new one then only lacks words of the old.
+    """Both windows without "and" and commas, if one then only lacks words of the other.
 
-    Taking the last item from "A, B and C" moves the "and", which is not an addition.
+    When "A and B" becomes "A, B and C", or the reverse, the "and" moves and B is not new.
     """
     joiners = _JOINERS.intersection(new.keys)
-    if len(new.units) >= len(old.units) or not joiners:
+    if len(new.units) == len(old.units) or not joiners or _is_within(old.keys, new.keys):
         return None
     if any(new.keys.count(joiner) > old.keys.count(joiner) for joiner in joiners):
         return None
-    longer, shorter = (
-        [u for u in side.units if u.kind != "prose" or u.key not in (*joiners, ",")]
+    marks = {*joiners, ","}
+    old, new = (
+        replace(side, units=[u for u in side.units if u.kind != "prose" or u.key not in marks])
         for side in (old, new)
     )
-    remaining = iter(unit.key for unit in longer)
-    if len(shorter) < len(longer) and all(unit.key in remaining for unit in shorter):
-        return replace(old, units=longer), replace(new, units=shorter)
-    return None
+    shorter, longer = sorted((old.keys, new.keys), key=len)
+    return (old, new) if len(shorter) < len(longer) and _is_within(shorter, longer) else None
+
+
+def _is_within(some: list[str], others: list[str]) -> bool:
+    remaining = iter(others)
+    return all(key in remaining for key in some)

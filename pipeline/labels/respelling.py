@@ -11,6 +11,7 @@ from spansmith.pipeline.labels.units import Unit, Window
 
 _CLOSER = re.compile(r"\s*[)\]}]")
 _SHORT_FORMS = (("can't", "cannot"), ("won't", "willnot"), ("n't", "not"), ("%", "percent"))
+_CAMEL_CASE = re.compile(r"[a-z]{2,}[A-Z][a-z]")  # a name in code; not iPhone, macOS or GitHub
 _SPARE = frozenset("(),;")
 
 
@@ -125,4 +126,6 @@ def _is_recased(before: Draft, was: Unit, after: Draft, now: Unit) -> bool:
     if now.kind == "code":
         block = after.code_at(now.start)
         return now.text.isidentifier() and not (block and block.source.language == "sql")
+    if _CAMEL_CASE.match(was.text):
+        return True
     return prose.case_matters(was, before.text) or prose.case_matters(now, after.text)

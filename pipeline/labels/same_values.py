@@ -13,7 +13,7 @@ from spansmith.pipeline.text.versions import name_before
 # What may stand before a value as a part of its spelling.
 _LEAD = {
     "number": re.compile(r"(?i)\ba (?=hundred|thousand|[mb]illion)"),
-    "date": re.compile(r"(?i)\bthe (?=\d\d?(?:st|nd|rd|th) )"),
+    "date": re.compile(r"(?i)\bthe (?=[\w-]+(?:st|nd|rd|th) )"),
     "version": re.compile(r"(?i)\b(?:version v?|v)(?=\d)"),
 }
 _ORDINAL = re.compile(r"(?:st|nd|rd|th)\b")

@@ -25,13 +25,14 @@ def cut_mark(old: Window, new: Window, hunk: Hunk) -> Range | None:
 
 
 def with_markup(text: str, start: int, end: int) -> Range:
-    """Take in the other half of emphasis, inline code or a quotation that the range opens."""
+    """Take in the other half of emphasis, inline code or a quotation that the range cuts."""
     for mark in _PAIRED_MARKS:
-        if text.count(mark, start + 1, end - 1) % 2:
-            if text.startswith(mark, end):
-                end += len(mark)
-            elif text.endswith(mark, 0, start):
-                start -= len(mark)
+        inside = text.count(mark, start + 1, end - 1)
+        before, after = text.endswith(mark, 0, start), text.startswith(mark, end)
+        if inside % 2 and (before or after):
+            start, end = (start, end + len(mark)) if after else (start - len(mark), end)
+        elif inside and before and after and mark == "`":
+            start, end = start - 1, end + 1
     return start, end
 
 

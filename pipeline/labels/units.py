@@ -12,6 +12,7 @@ from typing import Literal
 from spansmith.pipeline.labels.draft import Code, Draft
 from spansmith.pipeline.labels.source import PROGRAMMING_LANGUAGES, Piece
 from spansmith.pipeline.text.fences import FENCE_LINE
+from spansmith.pipeline.text.sentences import continues
 from spansmith.pipeline.text.tokens import tokens_between
 
 # "verbatim" is inline code, and fences that hold no programming language.
@@ -24,12 +25,22 @@ _MARKUP = re.compile(
     r"|</?(?:b|i|u|em|strong|code|mark|kbd|br ?/?)>"
 )
 _SENTENCE_ENDS = frozenset(".!?。！？؟।")
-_SAME_WORD = {"an": "a", "percent": "%", "&": "and", "–": "-", "—": "-", "‑": "-", "…": "..."}
+# Each group is one word: its key, then its other spellings.
+_SPELLINGS = """a/an %/percent and/& -/–/—/‑ .../… s/sec/secs/seconds min/mins/minutes h/hrs/hours
+ms/milliseconds m/metres/meters km/kilometres/kilometers cm/centimetres/centimeters g/grams
+mm/millimetres/millimeters kg/kilograms/kilos mg/milligrams kb/kilobytes mb/megabytes gb/gigabytes
+tb/terabytes january/jan february/feb march/mar april/apr june/jun july/jul august/aug
+september/sep/sept october/oct november/nov december/dec"""
+_SAME_WORD = {
+    word: group.split("/")[0] for group in _SPELLINGS.split() for word in group.split("/")
+}
+_CONTRACTED = {"s": "is", "re": "are", "m": "am", "ve": "have", "ll": "will"}
 _OPENING = re.compile(r"([A-Za-z]*#?)(\"\"\"|'''|.)", re.S)
 _INTERPOLATION = re.compile(r"(?<!\{)\{([^{}:!'\"]+)")
 _TEMPLATE_FIELD = re.compile(r"\$\{([^{}'\"]+)")
 _DECIMAL = re.compile(r"[-+]?(?!0\d)\d*\.?\d+(?:e[-+]?\d{1,3})?", re.A)
 _BASED = re.compile(r"[-+]?0(?:x[\da-f]{1,32}|o[0-7]{1,64}|b[01]{1,128})", re.A)
+_SHELLS = ("bash", "sh", "shell", "zsh")
 _ONE_KIND_OF_QUOTE = ("python", "javascript", "typescript", "tsx", "lua", "r", "dart")
 
 
@@ -64,9 +75,8 @@ class Window:
         """For each place before, between and after the units: a line or sentence ends there."""
         text = self.draft.text
         inner = [
-            left.end < right.start and text.find("\n", left.end, right.start) >= 0
-            if left.text not in _SENTENCE_ENDS or left.kind != "prose"
-            else left.end < right.start or not left.text.isascii()
+            (left.end < right.start and text.find("\n", left.end, right.start) >= 0)
+            or (left.text in _SENTENCE_ENDS and _ends_sentence(text, left, right))
             for left, right in pairwise(self.units)
         ]
         opens = self.start == 0 or text[self.start - 1] == "\n"
@@ -82,6 +92,12 @@ class Window:
     def lines(self) -> list[tuple[str, ...]]:
         """The keys of each line or sentence."""
         return [tuple(self.keys[a:b]) for a, b in pairwise(self.edges)]
+
+
+def _ends_sentence(text: str, stop: Unit, following: Unit) -> bool:
+    if stop.kind != "prose" or not stop.text.isascii():
+        return stop.kind == "prose"
+    return stop.end < following.start and not continues(text, stop.start, following.text[0])
 
 
 def read_window(draft: Draft, start: int, end: int) -> Window:
@@ -112,12 +128,18 @@ def _plain_units(text: str, start: int, end: int, kind: Kind) -> list[Unit]:
     ]
     for unit in units:
         if kind == "prose":
+            if unit.key in _CONTRACTED and _follows_apostrophe(text, unit.start):
+                unit.key = _CONTRACTED[unit.key]
             unit.key = _SAME_WORD.get(unit.key) or unit.key.removeprefix("+") or "+"
         elif kind == "code" and (unit.key[-1].isdigit() or unit.key[0].isdigit()):
             unit.key = _number_key(unit.key)
         elif kind == "verbatim" and unit.key == "'":
             unit.key = '"'
     return units
+
+
+def _follows_apostrophe(text: str, position: int) -> bool:
+    return position > 1 and text[position - 1] in "'’" and text[position - 2].isalpha()
 
 
 def _number_key(word: str) -> str:
@@ -196,7 +218,8 @@ def _string_units(text: str, piece: Piece, language: str | None) -> Iterator[Uni
     live = [mark for mark, on in acts_on.items() if mark in prefix and on in text[start:end]]
     is_plain = quote[0] in '"`' or (quote[0] == "'" and language in _ONE_KIND_OF_QUOTE)
     key = '"' if is_plain or language not in PROGRAMMING_LANGUAGES else quote
-    if quote == "`" and "${" in text[start:end]:
+    expands = "$" if quote == '"' and language in _SHELLS else "${" if quote == "`" else None
+    if expands and expands in text[start:end]:
         live.append("$")
     yield Unit(piece.start, start, opening[0], "".join(live) + key, "code")
     for field in fields.finditer(text, start, end) if fields else ():

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from spansmith.pipeline.text.number_words import any_of
+from spansmith.pipeline.text.number_words import ORDINALS, any_of
 from spansmith.pipeline.text.numerals import locale_of
 
 _NUMERIC = re.compile(
@@ -12,7 +12,15 @@ _NUMERIC = re.compile(
     r"| ?[年년] ?(\d\d?) ?[月월](?: ?(\d\d?) ?[日号일])?| ?[月월] ?(\d\d?) ?[日号일])"
 )
 _ORDINAL = r"(?:st|nd|rd|th|er|\.?º|\.)?"
+_DAY_WORDS = ORDINALS | {
+    f"{tens}-{word}": value + day
+    for tens, value in (("twenty", 20), ("thirty", 30))
+    for word, day in ORDINALS.items()
+    if 0 < day < 10
+}
 _DAY_BEFORE = re.compile(rf"(?<![\w.,])(\d\d?){_ORDINAL}(?:\s(?:of\s|de\s)?|-)$")
+_WORD_BEFORE = re.compile(rf"\b({any_of(_DAY_WORDS)}) of $")
+_WORD_AFTER = re.compile(rf" (?:the )?({any_of(_DAY_WORDS)})(?=,? \d{{4}})")
 _YEAR_BEFORE = re.compile(r"(?<![\w.,])(\d{4})\.? $")
 _DAY_AFTER = re.compile(r"\.?\s(?:the )?(\d\d?)(?:st|nd|rd|th)?(?!\w|[.,:]\d)")
 _YEAR_AFTER = re.compile(r"\.?(?:,?\s(?:of |del? )?|-)(\d{4})(?!\w|[.,]\d)")
@@ -76,7 +84,9 @@ def _numeric(found: re.Match[str], language: str | None) -> frozenset[str]:
 def _around_month(lowered: str, name: re.Match[str], month: int) -> Found | None:
     start, end = name.span()
     day = _DAY_BEFORE.search(lowered, max(start - 9, 0), start)
-    after = _DAY_AFTER.match(lowered, end)
+    if lowered.endswith(" of ", 0, start):
+        day = day or _WORD_BEFORE.search(lowered, max(start - 20, 0), start)
+    after = _DAY_AFTER.match(lowered, end) or _WORD_AFTER.match(lowered, end)
     if after and (not day or _YEAR_AFTER.match(lowered, after.end())):
         day, end = after, after.end()
     elif day:
@@ -86,5 +96,6 @@ def _around_month(lowered: str, name: re.Match[str], month: int) -> Found | None
         end = year.end()
     elif day and day is after and (year := _YEAR_BEFORE.search(lowered, max(start - 6, 0), start)):
         start = year.start()
-    readings = _reading(year[1] if year else None, month, day[1] if day else None)
+    number = str(_DAY_WORDS.get(day[1], day[1])) if day else None
+    readings = _reading(year[1] if year else None, month, number)
     return (start, end, frozenset(readings)) if readings and (day or year) else None

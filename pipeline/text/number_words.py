@@ -81,6 +81,7 @@ _ORDINALS = (
     "zeroth first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth "
     "thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
 )
+ORDINALS = {word: value for value, word in enumerate(_ORDINALS.split())} | {"thirtieth": 30}
 _HAN_DIGITS = dict(zip("〇一二三四五六七八九零两兩", (*range(10), 0, 2, 2), strict=True))
 _HAN_POWERS = dict(
     zip("十百千万萬亿億兆십백천만억조", (1, 2, 3, 4, 4, 8, 8, 12, 1, 2, 3, 4, 8, 12), strict=True)
@@ -118,7 +119,7 @@ def lexicon(language: str, ordinals: bool = False) -> Lexicon:
         *((entry.split("=")[0], int(float(entry.split("=")[1]))) for entry in others),
     ]
     if ordinals and language == "en":
-        entries += [*zip(_ORDINALS.split(), range(21), strict=True), ("a_dozen/dozen", 12)]
+        entries += [*ORDINALS.items(), ("a_dozen/dozen", 12)]
     values = {
         word.replace("_", gap): value
         for variants, value in entries

@@ -68,11 +68,12 @@ def _stops(text: str, start: int, end: int) -> Iterator[int]:
     marker = LIST_MARKER.match(text, start, end)
     for found in _END.finditer(text, marker.end() if marker else start, end):
         following = found[1]
-        if following is None or not _continues(text, found.start(), following):
+        if following is None or not continues(text, found.start(), following):
             yield found.end()
 
 
-def _continues(text: str, mark: int, following: str) -> bool:
+def continues(text: str, mark: int, following: str) -> bool:
+    """Whether a sentence goes on after the stop at `mark`, given the next character."""
     if following.islower():
         return True
     if text[mark] != ".":

@@ -6,7 +6,7 @@ _NAME_BEFORE = re.compile(r"([^\W\d][\w.+#-]*)[`*]*(:? +[`*]*|[-@/]| ?[=~><]= ?)
 _UNIT_AFTER = re.compile(
     r"[`*]* ?(?:[%‰°€$£×]|(?:[mµn]?s|secs?|seconds?|mins?|minutes?|h|hours?|days?|years?|[kcm]?m"
     r"|[km]?g|[kmgt]i?b|[kmg]?hz|[km]?[wv]|x|times|points?|percent|million|billion|miles?"
-    r"|met(?:er|re)s?|lit(?:er|re)s?|dollars?|euros?|pounds?)\b)",
+    r"|met(?:er|re)s?|lit(?:er|re)s?|dollars?|euros?|pounds?|volts?|watts?|grams?|degrees?)\b)",
     re.I,
 )
 _VERSION_WORDS = """v v. ver ver. version versions versión versione versão versie release rev
@@ -28,13 +28,17 @@ _VERBS = ("ed", "ing", "ly")
 VERSION_WORDS, PLAIN_WORDS = frozenset(_VERSION_WORDS.split()), frozenset(_PLAIN_WORDS.split())
 
 
+def _announces_version(name: str) -> bool:
+    return name.lower() in VERSION_WORDS or name.lower().endswith("version")
+
+
 def name_before(text: str, start: int, end: int) -> str | None:
     """The word before a numeral, unless it or a unit shows that the numeral is a measurement."""
     found = _NAME_BEFORE.search(text, max(start - 32, 0), start)
     if not found:
         return None
     name = found[1].lower()
-    if name in VERSION_WORDS or name.endswith("version"):
+    if _announces_version(name):
         return found[1]
     before = text[max(found.start() - 2, 0) : found.start()]
     is_proper = name != found[1] and before[:1].isalpha() and before.endswith(" ")
@@ -50,4 +54,6 @@ def is_version(text: str, start: int, end: int) -> bool:
     if name is None:
         return False
     is_pinned = text[start - 2 : start] in ("==", "~=") and text[start - 3] != " "
-    return is_pinned or name in VERSION_WORDS or name.endswith("version") or name != name.lower()
+    # After a capital alone, as in "Kappa 0.50", a numeral below one is nearly always a measurement.
+    is_product = name != name.lower() and text[start] != "0"
+    return is_pinned or is_product or _announces_version(name)

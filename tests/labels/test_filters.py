@@ -311,3 +311,14 @@ def test_a_users_filter_judges_each_edit_in_turn():
     gold, edits = case("It has ⟦3→9⟧ keys and ⟦4→5⟧ doors.")
 
     assert labelled(apply_edits(gold, edits, filters=[no_nines])) == ["5", "!nine"]
+
+
+@pytest.mark.parametrize("joint", [", and", ";", "."])
+def test_a_sentence_of_the_context_is_supported_when_joined_on_as_a_clause(joint):
+    marked = f"It ⟦ran→ran{joint} the cache was rebuilt first⟧."
+
+    assert outcome(marked, context="Log\nThe cache was rebuilt first.") == ["!context_present"]
+
+
+def test_an_edit_that_quotes_what_it_replaced_is_a_giveaway():
+    assert outcome("It opened in ⟦1962→1972 (original: 1962)⟧.") == ["!leaky_hint"]

@@ -55,6 +55,12 @@ SAME_PROSE = [
     "可借⟦8→八⟧本，共⟦30000→3万⟧册。",
     "于⟦2020-03-01→2020年3月1日⟧开放。",
     "يفتح ⟦5→٥⟧ أيام",
+    "On ⟦2020-03-21→the twenty-first of March 2020⟧, or ⟦2021-05-01→May first, 2021⟧.",
+    "It shuts in ⟦January→Jan.⟧ for ⟦25 minutes→25 min⟧.",
+    "It took ⟦48.5s→48.5 seconds⟧ to lift ⟦5 kg→5 kilograms⟧.",
+    "Kappa ⟦0.50→0.5⟧ at point B ⟦2.50→2.5⟧ volts.",
+    "⟦It is→It's⟧ the ⟦U.S.→US⟧ office.",
+    "An ⟦iPhone→iphone⟧ on ⟦GitHub→gitHub⟧.",
 ]
 
 SAME_BY_LANGUAGE = [
@@ -136,6 +142,11 @@ DIFFERENT = [
     ("prose", "See ⟦README.md→readme.md⟧.", ["readme"]),
     ("prose", "Set ⟦MAX_SIZE→max_size⟧.", ["max_size"]),
     ("prose", "Call `⟦getUser→getuser⟧`.", ["getuser"]),
+    ("prose", "Call ⟦getUser→getuser⟧ first.", ["getuser"]),
+    ("prose", "Needs Rust ⟦0.1→0.10⟧.", ["0.10"]),
+    ("prose", "Waits 5 ⟦seconds→minutes⟧.", ["minutes"]),
+    ("prose", "On the ⟦first→third⟧ of March 2020.", ["third"]),
+    ("bash", "gzip ⟦\"$f\"→'$f'⟧", ["'"]),
     ("prose", "Pass ⟦-v→-V⟧.", ["V"]),
     ("prose", "Pass ⟦--dry-run→--dryrun⟧.", ["dryrun"]),
     ("prose", "See logs/⟦01→1⟧/out.", ["1"]),

@@ -232,3 +232,36 @@ def test_two_changes_at_the_ends_of_a_very_long_original():
     middle = " ".join(f"w{n % 7}" for n in range(12_000))
 
     assert outcome(f"⟦red {middle} old→blue {middle} new⟧") == ["blue", "new"]
+
+
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [
+        ("We sell ⟦tea and jam→tea, jam and bread⟧.", ["bread"]),
+        ("We sell ⟦tea, milk, and jam→tea, milk, jam, and rye bread⟧.", ["rye bread"]),
+        ("We sell ⟦tea and jam→tea and jam, made here⟧.", [", made here"]),
+    ],
+)
+def test_a_longer_list_labels_the_new_item_and_not_the_one_that_and_moved_past(marked, expected):
+    assert outcome(marked) == expected
+
+
+def test_the_stop_of_an_abbreviation_does_not_draw_the_next_word_into_a_span():
+    assert outcome("It is the ⟦U.S. office→UK office⟧. It is new.") == ["UK"]
+
+
+def test_a_span_holds_both_backticks_of_inline_code_at_its_ends():
+    assert outcome("⟦It runs.→It runs. `a` calls `b`⟧") == ["`a` calls `b`"]
+
+
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [
+        ("It is ⟦not currently supported→supported⟧.", ["supported"]),
+        ("It is ⟦not at all safe→safe⟧.", ["safe"]),
+        ("It is ⟦not only fast→fast⟧.", ["!omission"]),
+        ("It runs ⟦daily, not weekly→daily⟧.", ["!omission"]),
+    ],
+)
+def test_a_negation_that_is_cut_with_its_adverbs(marked, expected):
+    assert outcome(marked) == expected
