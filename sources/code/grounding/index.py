@@ -11,6 +11,7 @@ import sqlite3
 import zlib
 from array import array
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ from spansmith.sources.code.paths import kind_of
 from spansmith.sources.code.repository import LARGEST_SOURCE, Snapshot
 
 FORMAT_VERSION = 1  # raise it when the patterns change
-_MOST_IN_MEMORY = 30_000  # blobs, and parts of them
+_MOST_IN_MEMORY = 50_000  # blobs, and parts of them
 _LARGEST_FILTER = 2**19  # bits
 
 # A top-level function is skipped whole, since the names in it are local.
@@ -29,6 +30,7 @@ _PYTHON = re.compile(
     rb"|[ \t]*+(?:(?:def|class|async def) ++(\w++)|(?:self|cls|obj)\.([\w., ]++)[:=])"
     rb"|(?: {1,4}+|\t)?+(\w[\w, ]*+(?:= \w++ (?==))?+)[:=](?!\n))"
 )
+_METHOD = b"\n    def "
 _WORD = re.compile(rb"[\w$]+")
 _by_part: dict[int, tuple[int, ...]] = {}
 
@@ -48,8 +50,10 @@ def _python_hashes(part: bytes) -> tuple[int, ...]:
     if key not in _by_part:
         if len(_by_part) > _MOST_IN_MEMORY:
             _by_part.clear()
-        names = b" ".join(map(b"".join, _PYTHON.findall(b"\n" + part)))
-        _by_part[key] = tuple(map(zlib.crc32, _WORD.findall(names)))
+        first, *methods = part.split(_METHOD) if part.startswith(b"class ") else [part]
+        names = b" ".join(map(b"".join, _PYTHON.findall(b"\n" + first)))
+        inner = (_python_hashes(_METHOD + method) for method in methods)
+        _by_part[key] = (*map(zlib.crc32, _WORD.findall(names)), *chain.from_iterable(inner))
     return _by_part[key]
 
 
