@@ -27,11 +27,14 @@ def describe_origin(config: Config, out: Path) -> dict[str, Any]:
 def config_file_of(folder: Path) -> Path:
     origin = read_manifest(folder).get("origin")
     if origin is None:
-        raise ConfigError(f"{folder} was not built from a config. Name one, or give the flags.")
+        raise ConfigError(f"{folder} was not built from a config. Give --base-url and --model.")
     base = SHIPPED if origin["config_is_shipped"] else folder.resolve()
     path = Path(os.path.normpath(base / origin["config_file"]))
     if not path.is_file():
-        raise ConfigError(f"{folder} was built from {path}, which is gone. Name the config file.")
+        raise ConfigError(
+            f"{folder} was built from {path}, which is gone. Put it back, name the config to "
+            "`regenerate`, or give other commands --base-url and --model."
+        )
     return path
 
 

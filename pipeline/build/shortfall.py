@@ -1,7 +1,6 @@
 """Where a source's rows fall short of the shares that the config asks for."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from spansmith.pipeline.build.tally import Tally
@@ -20,19 +19,19 @@ def shortfalls(tally: Tally, settings: Settings) -> Iterator[str]:
     for name, part in subcategories.items():
         category = name.partition("/")[0]
         categories[category] = categories.get(category, 0) + part
-    short = [
-        *_short(classes, asked),
-        *_short(tally.lists["categories"], categories),
-        *_short(tally.lists["subcategories"], subcategories),
-    ]
+    short = _short(classes, asked) | _short(tally.lists["categories"], categories)
+    # A category that falls short speaks for its subcategories.
+    others = {name: part for name, part in subcategories.items() if name.split("/")[0] not in short}
+    short |= _short(tally.lists["subcategories"], others)
     if short:
-        yield f"Short of the config's shares: {', '.join(short)}."
+        yield f"Short of the config's shares: {', '.join(short.values())}."
 
 
-def _short(counts: Mapping[str, int], asked: Mapping[str, float]) -> Iterator[str]:
+def _short(counts: Mapping[str, int], asked: Mapping[str, float]) -> dict[str, str]:
     """Those that lack a fifth of their share, and more than the draw explains."""
-    total = Counter(counts).total()
+    total, short = sum(counts.values()), {}
     for name, share in asked.items():
         expected, got = total * share, counts.get(name, 0)
         if expected - got > max(expected / 5, 2.5 * math.sqrt(expected * (1 - share))):
-            yield f"{name} {got / total:.0%} for {share:.0%}"
+            short[name] = f"{name} {got / total:.0%} for {share:.0%}"
+    return short

@@ -64,11 +64,13 @@ class Tally:
         }
 
     def _notes(self) -> list[str]:
-        notes = [
-            f"{_share(self.lists['ungrounded_examples'][language], count)} {language} examples use "
-            "a name that the repository defines and the context lacks."
+        notes = []
+        if ungrounded := [
+            f"{language} {_share(self.lists['ungrounded_examples'][language], count)}"
             for language, count in sorted(self.lists["grounded_examples"].items())
-        ]
+        ]:
+            what = "Examples that use a name which the repository defines and the context lacks"
+            notes.append(f"{what}: {', '.join(ungrounded)}.")
         if spans := self.totals["code_spans"]:
             share = _share(self.totals["on_changed_lines"], spans)
             notes.append(f"{share} spans are on lines that the patch changed.")

@@ -89,6 +89,7 @@ def _prepare(
     offered = {
         key: replace(site, node=None) for key, site in offered.items()
     }  # nodes do not pickle
+    count = min(count, len(offered) or count)
     return target, offered, _request(trial, variant, target, count, offered)
 
 
@@ -122,14 +123,14 @@ def _request(
             variant.prompt or _PROMPTS[gold.modality],
             variant.model,
             "inject",
-            _schema(tuple(offered)),
+            _schema(tuple(offered), count),
             question=gold.question,
             context=gold.context,
             answer=gold.answer,
             modality=gold.modality,
             category=target.category,
             subcategory=target.subcategory,
-            count=min(count, len(offered) or count),
+            count=count,
             room=room(gold, trial.settings),
             sites={key: guided.describe(site, gold.answer) for key, site in offered.items()},
             failures=trial.attempts,
@@ -163,8 +164,9 @@ def has_room(gold: Gold, settings: Settings) -> bool:
 
 
 @cache
-def _schema(site_ids: tuple[str, ...]) -> dict[str, Any]:
+def _schema(site_ids: tuple[str, ...], count: int) -> dict[str, Any]:
     schema = copy.deepcopy(prompts.schema("inject/edits"))
+    schema["properties"]["edits"]["maxItems"] = count  # a weak model would not stop by itself
     edit = schema["properties"]["edits"]["items"]
     if site_ids:
         edit["properties"]["site"]["enum"] = list(site_ids)
