@@ -41,7 +41,8 @@ def parse_reply(reply: Reply, schema: dict[str, Any]) -> dict[str, Any] | Reject
         return Rejection("bad_reply", _UNFINISHED[reply.finish])
     validator = jsonschema.Draft202012Validator(schema)
     problem = ""
-    for found in reversed(list(json_objects(reply.text))):
+    objects = list(json_objects(reply.text))
+    for found in objects[::-1]:
         error = next(validator.iter_errors(found), None)
         if error is None:
             return found
