@@ -1,5 +1,6 @@
 """Running shards on this machine."""
 
+import gc
 import os
 import signal
 import threading
@@ -81,6 +82,7 @@ def _worker_died(error: BrokenExecutor) -> SpansmithError:
 def _set_up_worker(runner: Runner, driver: int) -> None:
     global _runner
     _runner = runner
+    gc.freeze()  # the loaded modules stay, so collections need not walk them
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the driver to handle
     threading.Thread(target=_exit_with, args=(driver,), daemon=True).start()
 
