@@ -12,8 +12,6 @@ import aiohttp
 
 from benchmarks.workload import model_server, run_build, take_traffic, write_rows
 
-DELAY = 0.2
-
 
 async def bare_loop(base_url: str, requests: int, size: int, concurrency: int) -> None:
     prompt = "The depot stores 1234 crates".ljust(size, ".")
@@ -34,8 +32,9 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=12_000)
     parser.add_argument("--concurrency", type=int, nargs="+", default=[64, 256])
     parser.add_argument("--share", type=float, default=0.5, help="of rows that make a request")
+    parser.add_argument("--delay", type=float, default=0.2, help="seconds that a reply takes")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, model_server(DELAY) as base_url:
+    with tempfile.TemporaryDirectory() as folder, model_server(arguments.delay) as base_url:
         rows = Path(folder, "rows.jsonl")
         write_rows(rows, arguments.rows)
         for concurrency in arguments.concurrency:
@@ -49,7 +48,7 @@ def main() -> None:
             print(
                 f"concurrency {concurrency}: {ours.rate / bare.rate:.0%} of the bare loop "
                 f"({ours.rate:.0f} against {bare.rate:.0f} requests/s; "
-                f"ideal {concurrency / DELAY:.0f})\n"
+                f"ideal {concurrency / arguments.delay:.0f})\n"
                 f"  {requests:,} requests of {size:,} bytes, {build.kept:,} rows kept, "
                 f"{1000 * build.cpu_seconds / requests:.1f} ms of CPU a request, all included\n"
                 f"  {ours.first_request - build.started:.1f} s before the first request, "
