@@ -35,6 +35,8 @@ class Beam(Section):
 class WriteOptions(Section):
     method: Literal["direct", "self_rag", "extract"] = "direct"
     """One request an item, a beam of judged segments, or no request. With no model: `extract`."""
+    reword: bool = True
+    """Whether `extract` makes small changes of wording, so that a clean answer is no exact copy."""
     question_types: dict[QuestionType, NonNegativeFloat] = Field(
         default_factory=lambda: dict.fromkeys(get_args(QuestionType), 1.0)
     )

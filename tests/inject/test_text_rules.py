@@ -194,3 +194,26 @@ def test_another_edit_is_tried_when_verification_turns_one_down():
 
     assert example.answer == seen[1] != seen[0]
     assert example.metadata["tries"] == 2
+
+
+def test_a_respelled_value_is_still_edited():
+    metadata = {"reworded": [{"from": "three", "to": "3"}]}
+    context = "The great hall has three doors."
+
+    assert edited("The great hall has 3 doors.", "contradiction", "", context, metadata=metadata)
+
+
+def test_an_exit_code_stays_a_usual_one():
+    fields = {"modality": "tool_output", "metadata": {"exit_code": 2}}
+    answers = edited("The command exits with code 2.", "contradiction", "", "exit 2", **fields)
+
+    assert answers == {"The command exits with code 1."}
+
+
+def test_line_numbers_keep_their_order():
+    answer = "Line 14 reads `a`. Line 15 reads `b`."
+    answers = edited(answer, "contradiction/numerical", modality="tool_output")
+    numbers = [[int(number) for number in re.findall(r"\d+", one)] for one in answers]
+
+    assert numbers
+    assert all(first < second for first, second in numbers)

@@ -14,7 +14,7 @@ TABLE = "| Glaze | Hardness | Heat |\n|---|---|---|\n| Ash | 6.5 | 1260 |\n| Tin
 def extracted(context, question="", only=None, **fields):
     to_write = "answer" if question else "question_and_answer"
     gold = Gold("a", "g", context, question, to_write=to_write, **fields)
-    settings = Settings(write={"question_types": {only: 1}} if only else {})
+    settings = Settings(write={"reword": False} | ({"question_types": {only: 1}} if only else {}))
     return write_gold(gold, settings, Asker())
 
 

@@ -11,13 +11,14 @@ from spansmith.pipeline.inject.sites.site import Change, Site
 # Under these words a clause is not asserted, so its opposite need not be false.
 _UNASSERTED = re.compile(
     r"(?i)\?|\b(?:if|whether|unless|when|whenever|either|or|may|might|could|would|e\.g|example"
-    r"|such as|some|sometimes|often|usually)\b"
+    r"|such as|some|sometimes|often|usually|typically|for instance)\b"
 )
 _NEGATIVE = re.compile(r"(?i)n['’]t\b|\b(?:not|no|never|nor|neither|without|cannot|only|but)\b")
 _AUXILIARY = re.compile(
     r"(?<=[\w`*)\]] )(?:is|are|was|were|can|will|does|do|did|should|must"
     r"|(?:has|have|had)(?= (?:not )?been))( not| ?not\b|(?= [\w`*]))(?! only)"
 )
+_CREDIT = re.compile(r"(?:According to|Based on) the [a-z ]+, ")
 _ADVERB = re.compile(
     r" (?:\w+ly|also|still|now|then|already|first|later|both|all|just|very|there"
     r"|for|to|as|that|less|more)\b"
@@ -29,6 +30,8 @@ def opposite(site: Site, scene: Scene) -> Iterator[Change]:
         return
     related = scene.related(site).lower()
     for new in scene.words.alternatives("opposites")[site.text]:
+        if new == f"un{site.text}" and not scene.may_negate:
+            continue
         if not mentions(related, new.lower()) and article_agrees(site, new, scene):
             yield replaced(site, new)
 
@@ -62,12 +65,13 @@ def _is_literal(word: Site, scene: Scene) -> bool:
 
 def negated(site: Site, scene: Scene) -> Iterator[Change]:
     """Drops or adds the "not" of a main clause that the context has word for word."""
-    sentence = site.text
+    credit = _CREDIT.match(site.text)
+    sentence = site.text[credit.end() if credit else 0 :]
     verb = _AUXILIARY.search(sentence)
     if scene.words.language != "en" or not verb or _UNASSERTED.search(sentence[: verb.end() + 40]):
         return
     lead, rest = sentence[: verb.start()], sentence[verb.end() :]
-    clause = sentence[max(verb.start() - 10, 0) : verb.end() + 15]
+    clause = sentence[max(verb.start() - 10, 1) : verb.end() + 15]
     if clause not in scene.gold.context or _NEGATIVE.search(lead + rest) or _ADVERB.match(rest):
         return
     if re.search(
@@ -78,9 +82,9 @@ def negated(site: Site, scene: Scene) -> Iterator[Change]:
     plain = verb[0].removesuffix(verb[1])
     if verb[1] and not re.search(r"\b(?:any\w*|yet)\b", rest):
         new = plain
-    elif not verb[1] and plain not in ("do", "does", "did"):
+    elif not verb[1] and plain not in ("do", "does", "did") and scene.may_negate:
         new = "cannot" if plain == "can" else f"{plain} not"
     else:
         return
-    start = site.start + verb.start()
+    start = site.end - len(sentence) + verb.start()
     yield Change(start, start + len(verb[0]), new, f'The context says "{verb[0]}", not "{new}".')

@@ -18,6 +18,7 @@ _TERM = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|([^\W{_UNSPACED}]{{2,}})")
 _BREAK = re.compile(r"\n|(?<=[^\WA-Z][.!?]) (?=[^a-z])|(?<=[。！？])")
 _WORD_CHARACTER = re.compile(rf"[^\W{_UNSPACED}]")
 _MIN_SHARED_TERMS = 2
+_NEGATED_SHARE = 0.5
 
 
 class Scene:
@@ -33,6 +34,11 @@ class Scene:
         distinct = list(dict.fromkeys(items))
         self.rng.shuffle(distinct)
         return distinct
+
+    @cached_property
+    def may_negate(self) -> bool:
+        """True answers are seldom negative, so "not" and "un-" would mark edits if always added."""
+        return self.rng.random() < _NEGATED_SHARE
 
     @cached_property
     def _everything(self) -> str:
@@ -71,7 +77,7 @@ class Scene:
         most = 1 if self.gold.modality == "tool_output" else _MIN_SHARED_TERMS
         needed = own + min(most, len(self._terms(self.sentence(site))) - own)
         return needed > own and any(
-            shared >= needed and mentions(sentence, site.text)
+            shared >= needed and self._has(sentence, site)
             for sentence, shared in self._compared(site)
         )
 
@@ -81,9 +87,17 @@ class Scene:
         sentences = (
             sentence
             for sentence, shared in self._compared(site)
-            if shared >= needed or mentions(sentence, site.text)
+            if shared >= needed or self._has(sentence, site)
         )
         return "\n".join((self.gold.question, self.answer, *sentences))
+
+    def _has(self, sentence: str, site: Site) -> bool:
+        """The site's text, or in a reworded answer its value in another spelling."""
+        if mentions(sentence, site.text):
+            return True
+        rewrites = self.gold.metadata.get("reworded", ())
+        sources = (one["from"] for one in rewrites if one["to"] == site.text)
+        return site.kind in ("number", "date") and any(mentions(sentence, old) for old in sources)
 
     def _compared(self, site: Site) -> Iterable[tuple[str, int]]:
         sentence = self.sentence(site)

@@ -15,10 +15,14 @@ _YEAR = re.compile(r"(?<!\d)(?:1\d|20)\d\d(?!\d)")
 _DAY = re.compile(r"(?<![\d:])[0-3]?\d(?![\d:]|st|nd|rd|th)")
 _RANGE = r"%?\s?(?:[-–—~〜至到]|to|and|through|bis|und|à|et|až)\s?"
 _ORDINAL = re.compile(r"st|nd|rd|th")
-_PERCENT = re.compile(r"\s?(?:[%％]|per ?cent)")
+_PERCENT = re.compile(r"\s?(?:[%％]|per ?cent|Prozent)")
+_LINE = re.compile(r"\b[Ll]ine (\d+)")
 
 
 def wrong_value(site: Site, scene: Scene) -> Iterator[Change]:
+    if "exit_code" in scene.gold.metadata and scene.before(site).endswith("exits with code "):
+        yield from _wrong_exit_code(site, scene)
+        return
     if not _is_exact(site, scene) or not scene.is_stated(site):
         return
     language = scene.gold.language
@@ -30,6 +34,12 @@ def wrong_value(site: Site, scene: Scene) -> Iterator[Change]:
         readings = {reading for value in find_values(new, language) for reading in value.readings}
         if not readings & true and not mentions(related, new) and _reads_well(site, new, scene):
             yield replaced(site, new)
+
+
+def _wrong_exit_code(site: Site, scene: Scene) -> Iterator[Change]:
+    """Real commands seldom end with other codes than 0 and 1, so any other would stand out."""
+    if site.text == str(scene.gold.metadata.get("exit_code")):
+        yield replaced(site, "0" if site.text == "1" else "1")
 
 
 def replaced(site: Site, new: str) -> Change:
@@ -48,7 +58,7 @@ def _hedges(language: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
     filler = r"(?:the |[A-Z]\w+ |version |v|[^\W\d] )?" if words.is_spaced else ""
     return (
         re.compile(rf"(?:(?i:{hedge})[ .,-]*{filler}|[~≈≥≤^]|[<>]=? ?)[\s$€£¥*`]*\Z"),
-        re.compile(rf"[^\s,.，。]{{0,3}}? ?\(?(?:\+|{trailing})"),
+        re.compile(rf"(?: per ?cent|[^\s,.，。]{{0,3}}?) ?\(?(?:\+|{trailing})"),
     )
 
 
@@ -72,7 +82,9 @@ def _numbers(site: Site, scene: Scene) -> Iterator[str]:
     ):
         return
     if not digits:
-        yield from scene.shuffled(scene.words.alternatives("series").get(site.text, ()))
+        # Small numbers come first in the list, and are the likelier in true text too.
+        words = scene.words.alternatives("series").get(site.text, ())
+        yield from sorted(words, key=lambda word: (words.index(word) + 1) * scene.rng.random())
         return
     if scene.rng.random() < 0.3:
         yield from _same_unit(site, scene)
@@ -160,7 +172,7 @@ def _put(text: str, field: re.Match[str], number: int) -> str:
 
 
 def _reads_well(site: Site, new: str, scene: Scene) -> bool:
-    """Grammar still agrees, a share stays under 100 and a range still runs upwards."""
+    """Grammar still agrees, a share stays under 100, and ranges and lines keep their order."""
     old_size, new_size = _size(site.text), _size(new)
     if old_size is None or new_size is None or site.kind == "version":
         return True
@@ -181,6 +193,8 @@ def _reads_well(site: Site, new: str, scene: Scene) -> bool:
     low = re.search(rf"(\d[\d.,]*){_RANGE}\Z", before)
     high = re.match(rf"{_RANGE}(\d[\d.,]*)", after)
     ends = [_size(end[1]) or 0 for end in (low, high) if end]
+    if before.endswith(("Line ", "line ")):
+        ends += [0, *(int(line) for line in _LINE.findall(scene.answer) if line != site.text)]
     return all(new_size != end and (old_size < end) == (new_size < end) for end in ends)
 
 

@@ -44,7 +44,8 @@ en:
     most, up to, above, below, before, after, since, until, till, by, within, circa, c, ca, top,
     estimated, exceeding, exceeds, exceeded, beyond, prior to, or more, or less, or later,
     or higher, or newer, or above, or earlier, or so, or greater, and above, and later, and up,
-    and newer, and higher, onwards, e.g, such as, example, close to, upwards of, as early as
+    and newer, and higher, onwards, e.g, such as, example, close to, upwards of, as early as,
+    for instance
   parts: section, table, figure, fig., appendix, chapter, equation, algorithm, heading
   function_words: >-
     the, a, an, in, on, at, of, for, to, from, by, with, as, and, or, but, if, when, while, after,
@@ -64,7 +65,8 @@ de:
   units: Minuten, Stunden, Wochen
   hedges: >-
     über, unter, etwa, rund, ca, circa, ungefähr, fast, knapp, gut, als, mindestens, höchstens,
-    bis, bis zu, vor, nach, seit, ab, maximal, oder mehr, oder höher, oder neuer, etwas
+    bis, bis zu, vor, nach, seit, ab, maximal, oder mehr, oder höher, oder neuer, etwas,
+    nahezu, beinahe
   parts: abschnitt, tabelle, abbildung, kapitel, anhang
   function_words: >-
     der, die, das, den, dem, des, ein, eine, einer, einem, einen, im, in, am, an, auf, mit, von,

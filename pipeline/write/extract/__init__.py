@@ -6,9 +6,13 @@ from spansmith.pipeline.write.draft import Draft
 from spansmith.pipeline.write.extract.answering import answer_question
 from spansmith.pipeline.write.extract.asking import ask_and_answer
 from spansmith.pipeline.write.extract.output import describe_output
+from spansmith.pipeline.write.extract.rewording import reworded
 
 
 def extract(gold: Gold, settings: Settings) -> Draft | Rejection:
     if gold.modality == "tool_output":
         return describe_output(gold)
-    return answer_question(gold) if gold.to_write == "answer" else ask_and_answer(gold, settings)
+    draft = answer_question(gold) if gold.to_write == "answer" else ask_and_answer(gold, settings)
+    if isinstance(draft, Rejection) or not settings.write.reword:
+        return draft
+    return reworded(draft, gold, settings.seed)

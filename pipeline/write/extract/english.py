@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-_MONTH = "(?:Jan|Febr)uary|March|April|May|June|July|August|(?:Septem|Octo|Novem|Decem)ber"
-_DATE = rf"(?:(?:\d\d? )?(?:{_MONTH})(?: \d\d?,)? )?(?:1\d|20)\d\d\b(?![-–/])"
+MONTH = "(?:Jan|Febr)uary|March|April|May|June|July|August|(?:Septem|Octo|Novem|Decem)ber"
+_DATE = rf"(?:(?:\d\d? )?(?:{MONTH})(?: \d\d?,)? )?(?:1\d|20)\d\d\b(?![-–/])"
 _NOT_IN_SUBJECT = (
     "is|are|was|were|be|been|has|have|had|will|would|can|could|may|also|not|never|still|then|now"
     "|which|that|who|whose|when|where|what|how|if|as|but|it|its|he|she|they|their|his|her|we|you"
