@@ -103,9 +103,9 @@ def _decide(span: Span, entry: Entry, gold: Gold) -> Rejection | None:
 
 
 def _change(gold: Gold, answer: str, edit: Edit, span: Span) -> Change:
-    by_line = gold.modality == "code"
-    start, end = _around(gold.answer, *locate(gold.answer, edit.original)[0], by_line)
-    first, last = _around(answer, span.start, span.end, by_line)
+    code = gold.modality == "code"
+    start, end = _around(gold.answer, *locate(gold.answer, edit.original, code)[0], by_line=code)
+    first, last = _around(answer, span.start, span.end, by_line=code)
     marked = (
         f"{answer[first : span.start]}⟦{answer[span.start : span.end]}⟧{answer[span.end : last]}"
     )

@@ -181,3 +181,20 @@ def test_a_written_answer_is_revised_once_and_checked_again(revision, kept):
         assert result.metadata["gold_verification"]["revised_from"] == WRONG.answer
     else:
         assert (result.stage, result.reason) == ("verify", "unsupported")
+
+
+def test_an_edit_in_code_without_fences_is_found_where_it_was_applied():
+    gold = Gold(
+        "grid",
+        "g",
+        context="def grid(rows, columns): ...",
+        question="Make a grid of 4 rows and 250 columns.",
+        answer="import board\nsize = grid(4,250)\nprint(size)",
+        modality="code",
+    )
+    edit = Edit("250", "520", "contradiction", "numerical")
+    verdict = {"same_meaning": False, "before": "supported", "after": "contradicted"}
+    (left, _), requests = confirm(gold, [edit], verifier(lambda text: verdict))
+
+    assert left.edits == (edit,)
+    assert "<before>\nsize = grid(4,250)\n</before>" in requests[0].user
