@@ -14,7 +14,7 @@ from spansmith.pipeline.text.words import is_terse
 from spansmith.sources.base import Reading, SourceOptions
 from spansmith.sources.inputs.facts import IdsAcrossFiles, language_of, provenance
 from spansmith.sources.inputs.files import is_one_file
-from spansmith.sources.inputs.records import column_name
+from spansmith.sources.inputs.records import column_name, objects_in
 from spansmith.sources.inputs.rows import InputRow, as_text, read_rows
 
 log = logging.getLogger(__name__)
@@ -85,6 +85,9 @@ def to_gold(row: InputRow, options: Options) -> Gold | Rejected:
         return row.reject("bad_row", detail, id)
     if row.text("is_impossible").lower() == "true":
         return row.reject("unanswerable", "the question is marked as having no answer", id)
+    if _has_spans(row) and "answer" not in map(column_name, options.columns):
+        detail = "its `labels` mark the answer as wrong; point `columns.answer` at a correct one"
+        return row.reject("not_gold", detail, id)
 
     asked, given, answered = (_value(row, names) for names in NAMES.values())
     if isinstance(answered, list):  # several accepted answers
@@ -125,6 +128,10 @@ def to_gold(row: InputRow, options: Options) -> Gold | Rejected:
         passages=tuple(passages) if len(passages) > 1 else (),
         metadata=metadata,
     )
+
+
+def _has_spans(row: InputRow) -> bool:
+    return any("start" in label for label in objects_in(row.fields.get("labels")))
 
 
 def _value(row: InputRow, names: Iterable[str]) -> Any:

@@ -7,6 +7,7 @@ import os
 import re
 import zlib
 from collections.abc import Collection, Iterator
+from functools import cache
 from pathlib import Path
 from typing import IO, TextIO, cast
 
@@ -38,15 +39,22 @@ def suffix_of(path: Path) -> str:
 
 
 def walk(folder: Path) -> Iterator[Path]:
-    """Every file below, in a fixed order, but for hidden ones and installed packages."""
+    """Every file below, in a fixed order, but for hidden ones, packages and built datasets."""
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if _is_wanted(name))
+        wanted = (name for name in folders if _is_wanted(name))
+        folders[:] = sorted(name for name in wanted if not _is_output(Path(parent, name)))
         files = (Path(parent, name) for name in sorted(names) if _is_wanted(name))
         yield from (file for file in files if file.is_file())
 
 
 def _is_wanted(name: str) -> bool:
     return not name.startswith((".", "~$")) and name not in _SKIPPED_FOLDERS
+
+
+def _is_output(folder: Path) -> bool:
+    """A build inside its own input would read its hallucinated answers back as correct ones."""
+    marks = ([".cache/spansmith"], ["manifest.json", "data", "rejections"])
+    return any(all(os.path.exists(folder / name) for name in mark) for mark in marks)  # noqa: PTH110
 
 
 def is_one_file(path: Path | None) -> bool:
@@ -80,8 +88,12 @@ def _glob(root: Path, pattern: Path) -> list[Path]:
     except ValueError as error:
         raise ConfigError(f"`path` is not a valid glob: {error}.") from error
     found: list[Path] = []
+    is_output = cache(_is_output)
     for match in matches:
-        if all(_is_wanted(part) or part in str(pattern) for part in match.relative_to(root).parts):
+        inner = match.relative_to(root)
+        if any(is_output(root / place) for place in (inner, *inner.parents) if place.name):
+            continue
+        if all(_is_wanted(part) or part in str(pattern) for part in inner.parts):
             found += walk(match) if match.is_dir() else [match]
     return found
 

@@ -129,3 +129,12 @@ def test_squad_as_the_hub_has_it(tmp_path):
     gold = one(tmp_path, row, full_sentences=False)
 
     assert (gold.group, gold.answer) == ("Ferry", "noon")
+
+
+def test_an_answer_with_labelled_spans_is_not_taken_for_a_correct_one(tmp_path):
+    row = ROW | {"answer": "It leaves at one.", "gold_answer": "It leaves at noon."}
+    labelled = row | {"labels": [{"start": 13, "end": 16}]}
+
+    assert one(tmp_path, labelled).reason == "not_gold"
+    assert one(tmp_path, labelled, columns={"answer": "gold_answer"}).answer == "It leaves at noon."
+    assert one(tmp_path, ROW | {"labels": ["travel"]}).answer == "It leaves at noon."
