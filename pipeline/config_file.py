@@ -76,6 +76,8 @@ def _describe(
         return f"The config lacks `{key}`. Add it."
     if problem["type"] in ("model_type", "dict_type"):
         return f"Config key `{key}` must hold `key: value` lines."
+    if problem["type"] in ("tuple_type", "list_type"):
+        return f"Config key `{key}` must be a list, as in [one, two]."
     return f"Config key `{key}`: {problem['msg'].removeprefix('Value error, ')}."
 
 

@@ -1,5 +1,6 @@
 """The base of every part of the config."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +17,8 @@ class Section(BaseModel):
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
-    return folder / path.expanduser()
+    # Path.expanduser raises on a name such as ~draft.csv.
+    return folder / os.path.expanduser(path)  # noqa: PTH111
 
 
 ConfigPath = Annotated[Path, AfterValidator(_beside_config)]

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from spansmith.evaluation.audit.measure import Block, measure
 from spansmith.evaluation.audit.rows import read_samples
-from spansmith.pipeline.build.folder import MANIFEST, data_files, read_manifest
+from spansmith.pipeline.build.folder import data_files, is_built, read_manifest
+from spansmith.pipeline.errors import SpansmithError
 from spansmith.pipeline.report.page import write_report
 
 FORMAT_VERSION = 1
@@ -28,6 +29,8 @@ _MEANINGS = {
 
 def audit(path: Path) -> Block:
     report = measure(read_samples(path))
+    if not report["sources"]:
+        raise SpansmithError(f"{path} holds no rows. Name a dataset's folder.")
     findings = [
         {"source": name, "kind": kind, "message": message}
         for name, block in report["sources"].items()
@@ -38,7 +41,7 @@ def audit(path: Path) -> Block:
 
 def save(report: Block, folder: Path) -> None:
     """Keep the audit beside a built dataset, and show it in the dataset's report."""
-    if not ((folder / MANIFEST).is_file() and data_files(folder)):
+    if not (is_built(folder) and data_files(folder)):
         return
     stamped = {
         "format_version": FORMAT_VERSION,

@@ -9,7 +9,6 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from spansmith.pipeline.build.folder import MANIFEST, data_files
 from spansmith.pipeline.errors import SpansmithError
 from spansmith.pipeline.records import Span
 from spansmith.pipeline.seeds import digest
@@ -44,8 +43,8 @@ def read_samples(path: Path) -> Iterator[Sample]:
 def _files(path: Path) -> list[Path]:
     if path.is_file():
         return [path]
-    if (path / MANIFEST).is_file() and (ours := data_files(path)):
-        return ours
+    if laid_out := sorted(path.glob("data/**/*.parquet")):  # and not the rejections beside them
+        return laid_out
     visible = [
         file
         for file in sorted(path.rglob("*"))

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from spansmith.evaluation.export import label_studio
 from spansmith.pipeline.build.columns import Row
-from spansmith.pipeline.build.folder import data_files, read_manifest
+from spansmith.pipeline.build.folder import data_files, describe
 from spansmith.pipeline.errors import ConfigError
 from spansmith.pipeline.records import Rejection
 from spansmith.pipeline.verdicts import Verdicts, unreviewed
@@ -29,7 +29,7 @@ def export(
     source: str = "",
 ) -> int:
     """Write the rows with every verdict applied, built in yet or not. Returns how many."""
-    read_manifest(folder)
+    describe(folder)
     files = data_files(folder, source or "*", split)
     if not files:
         raise ConfigError(f"{folder} has no such rows. Check --split and --source.")

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from spansmith.pipeline.build.columns import ROW, Row
-from spansmith.pipeline.build.folder import data_files, read_manifest, scan_rejections
+from spansmith.pipeline.build.folder import data_files, describe, scan_rejections, scan_rows
 
 _FETCHED = [name for name in ROW.names if name != "prompt"]
 _LISTED = ("id", "dataset", "split", "question", "answer")
@@ -54,10 +54,11 @@ class Catalog:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.manifest = read_manifest(folder)
+        self.manifest = describe(folder)
         self._files = data_files(folder)
         self._groups: list[tuple[Path, int]] = []
         self._places: list[tuple[int, int]] = []  # for each row, its row group and place there
+        rows = self._scan()  # first, since it says which file is damaged
         for path in self._files:
             metadata = pq.read_metadata(path)
             for number in range(metadata.num_row_groups):
@@ -66,7 +67,7 @@ class Catalog:
                 self._groups.append((path, number))
         kind = pl.element().struct.field("category").fill_null("untyped")
         kinds = pl.col("labels").list.eval(kind)
-        self._index = self._scan().select(*_LISTED, kinds=kinds).with_row_index("at").collect()
+        self._index = rows.select(*_LISTED, kinds=kinds).with_row_index("at").collect()
         self.positions: dict[str, int] = dict(self._index.select("id", "at").iter_rows())
         self._group = lru_cache(8)(self._read_group)
         self._found = lru_cache(8)(self._search)
@@ -112,7 +113,7 @@ class Catalog:
     def _scan(self) -> pl.LazyFrame:
         if not self._files:
             return pl.DataFrame(ROW.empty_table()).lazy()
-        return pl.scan_parquet(self._files, glob=False)
+        return scan_rows(self.folder)
 
     def _read_group(self, group: int) -> pa.Table:
         path, number = self._groups[group]

@@ -1,17 +1,21 @@
 """What can be found wrong before a build does any work."""
 
+import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import Any
 
-from spansmith.pipeline.config import Config
+from spansmith.pipeline.config import Config, Source
 from spansmith.pipeline.errors import ConfigError
 from spansmith.pipeline.plugins import load_function
+
+log = logging.getLogger(__name__)
 
 _GLOB = re.compile(r"[*?\[{]")  # the reader says when a pattern matches nothing
 
 
-def check_inputs(config: Config, names: Iterable[str]) -> None:
+def check_inputs(config: Config, names: Collection[str]) -> None:
     for name in names:
         source = config.sources[name]
         path = getattr(source.options, "path", None)
@@ -22,6 +26,24 @@ def check_inputs(config: Config, names: Iterable[str]) -> None:
             )
         for reference in source.settings.filters:
             load_function(reference, config.folder)
+    _warn_of_skipped_checks([config.sources[name] for name in names])
+
+
+def _warn_of_skipped_checks(sources: list[Source]) -> None:
+    for key, off in (("verify", "none"), ("critique", False)):
+        asking = (source for source in sources if source.written.get(key, off) != off)
+        if skipped := ", ".join(s.name for s in asking if getattr(s.settings, key) == off):
+            log.warning("`%s` is off for %s: `models` has no verifier or default.", key, skipped)
+
+
+def check_still_by_model(source: Source, before: Mapping[str, Any]) -> None:
+    """`before` is the source's entry in the manifest."""
+    by_default = source.settings.injector == "rules" and "injector" not in source.written
+    if by_default and before.get("injector") == "llm":
+        raise ConfigError(
+            f"A model made the rows of {source.name}, but the config no longer names one. "
+            "Give --base-url and --model, or set `injector: rules` to have rule-made rows."
+        )
 
 
 def check_endpoints(config: Config) -> None:

@@ -2,17 +2,21 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from spansmith.pipeline.build.columns import REJECTION
+from spansmith.pipeline.build.columns import REJECTION, ROW
 from spansmith.pipeline.errors import ConfigError, SpansmithError
 from spansmith.pipeline.records import SPLITS
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+_NEEDED = ("id", "group", "dataset", "answer", "labels")
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -30,7 +34,24 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         raise SpansmithError(
             f"{folder} has format version {version}. Upgrade spansmith to read it."
         )
+    if not all(isinstance(manifest.get(key), dict) for key in ("sources", "files")):
+        raise SpansmithError(f"{path} lists no sources or files. Delete it and build again.")
     return manifest
+
+
+def is_built(folder: Path) -> bool:
+    """Whether spansmith wrote the folder's manifest."""
+    with suppress(OSError, ValueError, TypeError):
+        return "spansmith" in json.loads((folder / MANIFEST).read_bytes())
+    return False
+
+
+def describe(folder: Path) -> dict[str, Any]:
+    """The manifest. Of data files laid out by hand, only the sources' names are known."""
+    files = data_files(folder)
+    if files and not is_built(folder):
+        return {"sources": {path.parent.name: {} for path in files}}
+    return read_manifest(folder)
 
 
 def file_hash(path: Path) -> str:
@@ -45,11 +66,23 @@ def data_files(folder: Path, source: str = "*", split: str = "all") -> list[Path
 
 
 def scan_rows(folder: Path, source: str = "*", split: str = "all") -> pl.LazyFrame:
-    read_manifest(folder)
+    describe(folder)
     files = data_files(folder, source, split)
     if not files:
         raise SpansmithError(f"{folder} has no {split} rows. Pick another split, or `all`.")
-    return pl.scan_parquet(files, glob=False)
+    # Other writers give a file of clean rows no type for its labels, and leave columns out.
+    typed = pl.DataFrame(ROW.empty_table()).lazy()
+    return pl.concat([typed, *map(_scan_file, files)], how="diagonal_relaxed")
+
+
+def _scan_file(path: Path) -> pl.LazyFrame:
+    try:
+        names = pq.read_schema(path).names
+    except pa.ArrowException as error:
+        raise SpansmithError(f"{path} is damaged ({error}). Build the dataset again.") from None
+    if lacking := [name for name in _NEEDED if name not in names]:
+        raise SpansmithError(f"{path} lacks the columns {', '.join(lacking)}. Add them.")
+    return pl.scan_parquet(path, glob=False)
 
 
 def scan_rejections(folder: Path) -> pl.LazyFrame:

@@ -4,13 +4,15 @@ import os
 from pathlib import Path
 from typing import Any
 
-from spansmith.pipeline.build.folder import read_manifest
+from spansmith.pipeline.build.folder import describe
 from spansmith.pipeline.config import SHIPPED, Config, Flags, load_config
 from spansmith.pipeline.config_file import parse_section
 from spansmith.pipeline.errors import ConfigError
 from spansmith.pipeline.llm.models import Model
 
 VERDICTS = "verdicts.jsonl"
+# The config's absolute path, for a folder that is copied without it. The cache is never published.
+_CONFIG_PLACE = Path(".cache", "config-path")
 
 
 def describe_origin(config: Config, out: Path) -> dict[str, Any]:
@@ -24,12 +26,21 @@ def describe_origin(config: Config, out: Path) -> dict[str, Any]:
     }
 
 
+def remember_config(config: Config, out: Path) -> None:
+    (out / _CONFIG_PLACE).write_bytes(os.fsencode(config.path))
+
+
 def config_file_of(folder: Path) -> Path:
-    origin = read_manifest(folder).get("origin")
+    origin = describe(folder).get("origin")
     if origin is None:
-        raise ConfigError(f"{folder} was not built from a config. Give --base-url and --model.")
+        raise ConfigError(
+            f"{folder} was not built from a config. A command that needs a model takes "
+            "--base-url and --model."
+        )
     base = SHIPPED if origin["config_is_shipped"] else folder.resolve()
     path = Path(os.path.normpath(base / origin["config_file"]))
+    if not path.is_file() and (folder / _CONFIG_PLACE).is_file():
+        path = Path(os.fsdecode((folder / _CONFIG_PLACE).read_bytes()))
     if not path.is_file():
         raise ConfigError(
             f"{folder} was built from {path}, which is gone. Put it back, name the config to "
@@ -39,7 +50,7 @@ def config_file_of(folder: Path) -> Path:
 
 
 def config_of(folder: Path) -> Config:
-    return load_config(config_file_of(folder), Flags(**read_manifest(folder).get("flags", {})))
+    return load_config(config_file_of(folder), Flags(**describe(folder).get("flags", {})))
 
 
 def models_for(folder: Path, base_url: str | None, model: str | None) -> dict[str, Model]:
@@ -47,7 +58,7 @@ def models_for(folder: Path, base_url: str | None, model: str | None) -> dict[st
     if model:
         values = {"name": model, "base_url": base_url or ()}
         return {"default": parse_section(Model, values, "--base-url", folder)}
-    flags = Flags(**read_manifest(folder).get("flags", {}))
+    flags = Flags(**describe(folder).get("flags", {}))
     flags = Flags(base_url=base_url or flags.base_url, model=flags.model)
     models = load_config(config_file_of(folder), flags).models
     if not models:
@@ -58,5 +69,5 @@ def models_for(folder: Path, base_url: str | None, model: str | None) -> dict[st
 
 
 def verdicts_path(folder: Path) -> Path:
-    name: str = read_manifest(folder).get("origin", {}).get("verdicts", VERDICTS)
+    name: str = describe(folder).get("origin", {}).get("verdicts", VERDICTS)
     return folder / name

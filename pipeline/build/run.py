@@ -11,10 +11,10 @@ from typing import Any
 import polars as pl
 
 from spansmith import prompts
-from spansmith.pipeline.build.checks import check_endpoints, check_inputs
-from spansmith.pipeline.build.folder import MANIFEST, read_manifest
+from spansmith.pipeline.build.checks import check_endpoints, check_inputs, check_still_by_model
+from spansmith.pipeline.build.folder import MANIFEST, file_hash, read_manifest
 from spansmith.pipeline.build.generate import generate, nothing_kept, write_source
-from spansmith.pipeline.build.origin import config_file_of, describe_origin
+from spansmith.pipeline.build.origin import config_file_of, describe_origin, remember_config
 from spansmith.pipeline.build.prepare import Prepared, prepare
 from spansmith.pipeline.build.spool import Spool, open_spool
 from spansmith.pipeline.build.staging import carry_over, hold, staged
@@ -43,6 +43,11 @@ class Plan:
     def staying(self) -> list[str]:
         return [name for name in self.previous.get("sources", ()) if name not in self.names]
 
+    @property
+    def staying_files(self) -> dict[str, str]:
+        files = self.previous.get("files", {})
+        return {file: hashed for file, hashed in files.items() if _source_of(file) in self.staying}
+
 
 def build(config_file: Path | None, out: Path, flags: Flags, **run_flags: Any) -> Manifest:
     config = load_config(config_file, flags)
@@ -67,6 +72,7 @@ def regenerate(
                 f"{config.path} has no source {name!r}. {nearest(name, config.sources)}"
             )
         check_inputs(config, [name])
+        check_still_by_model(config.sources[name], previous["sources"].get(name, {}))
         rolls = {name: stored_rolls(out).get(name, 0) + reroll}
         return _carry_out(Plan(config, [name], rolls, run_flags, previous), out, cache)
 
@@ -83,6 +89,7 @@ def _carry_out(plan: Plan, out: Path, cache: Path) -> Manifest:
     options = config.top.run.model_validate(config.top.run.model_dump(exclude_unset=True) | given)
     if not options.batch:
         check_endpoints(config)
+    _require_intact(out, plan.staying_files)
     origin = describe_origin(config, out)
     verdicts = load_verdicts(out / origin["verdicts"])
     with open_spool(cache / "spool.sqlite") as spool:
@@ -96,9 +103,8 @@ def _carry_out(plan: Plan, out: Path, cache: Path) -> Manifest:
                     config.sources[name], prepared, spool, verdicts, tokens, staging
                 )
                 sources[name] = {**_recipe(plan, name), **counts}
-            for file in plan.previous.get("files", ()):
-                if _source_of(file) in plan.staying:
-                    carry_over(out, staging, file)
+            for file in plan.staying_files:
+                carry_over(out, staging, file)
             described = {
                 "origin": origin,
                 "config": _without_credentials(config.written),
@@ -107,6 +113,7 @@ def _carry_out(plan: Plan, out: Path, cache: Path) -> Manifest:
                 "sources": sources,
             }
             manifest = finish(staging, out, described, config.top.card)
+    remember_config(config, out)
     _warn_of_missing_splits(manifest)
     return manifest
 
@@ -115,12 +122,20 @@ def _source_of(file: str) -> str:
     return file.split("/")[1].removesuffix(".parquet")
 
 
+def _require_intact(out: Path, files: Mapping[str, str]) -> None:
+    """The new manifest would vouch for a file that was changed by hand."""
+    for name, hashed in files.items():
+        if not (out / name).is_file() or file_hash(out / name) != hashed:
+            raise SpansmithError(
+                f"{out / name} is gone or has changed since the build. "
+                f"Regenerate {_source_of(name)} first, or run `spansmith build`."
+            )
+
+
 def _stored_index(out: Path, names: list[str]) -> pl.DataFrame | None:
     paths = [out / "index" / f"{name}.parquet" for name in names]
     if missing := [path for path in paths if not path.is_file()]:
-        raise SpansmithError(
-            f"{missing[0]} is gone, so the splits are unknown. Run `spansmith build`."
-        )
+        raise SpansmithError(f"There is no {missing[0]}, so the splits are unknown. Build anew.")
     return pl.read_parquet(paths, glob=False) if paths else None
 
 

@@ -1,15 +1,14 @@
 """Changing a dataset folder safely: one build at a time, and all of its files or none."""
 
-import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import filelock
 
-from spansmith.pipeline.build.folder import MANIFEST
+from spansmith.pipeline.build.folder import MANIFEST, is_built
 from spansmith.pipeline.errors import ConfigError, SpansmithError
 
 # What a build replaces. The manifest is last, so that it never describes files still to come.
@@ -98,9 +97,8 @@ def _flush_to_disk(folder: Path) -> None:
 def _refuse_foreign_files(out: Path) -> None:
     if out.is_file():
         raise ConfigError(f"{out} is a file. Give --out a folder.")
-    with suppress(OSError, ValueError, TypeError):
-        if "spansmith" in json.loads((out / MANIFEST).read_bytes()):
-            return
+    if is_built(out):
+        return
     if found := [name for name in OWNED if (out / name).exists()]:
         raise ConfigError(
             f"{out} holds {', '.join(found)}, which spansmith did not write and would replace. "

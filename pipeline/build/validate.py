@@ -64,13 +64,15 @@ def _shard_problems(path: Path, name: str, seen: _Seen) -> Iterator[str]:
     file = pq.ParquetFile(path)
     if not shard:
         yield f"{name} is not named <split>-00000.parquet for train, validation or test"
-    elif not file.schema_arrow.equals(ROW):
-        yield f"{name} does not have the dataset's columns and types"
+    elif lacking := [column for column in ROW.names if column not in file.schema_arrow.names]:
+        yield f"{name} lacks the columns {', '.join(lacking)}"
     elif not file.metadata.num_rows:
         yield f"{name} has no rows"
     else:
+        if not file.schema_arrow.equals(ROW):
+            yield f"{name} does not have the dataset's columns and types"
         for batch in file.iter_batches(256):
-            for row in batch.to_pylist():
+            for row in batch.select(ROW.names).cast(ROW).to_pylist():
                 found = _row_problems(row, shard[1], shard[2], seen)
                 yield from (f"{name}: row {row['id']}: {problem}" for problem in found)
 

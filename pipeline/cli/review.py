@@ -90,10 +90,10 @@ def review_status(
 ) -> None:
     """Show who reviewed how much, how far they agree, and which verdicts are stale."""
     from spansmith.evaluation.review.agreement import agreement
-    from spansmith.pipeline.build.folder import read_manifest
+    from spansmith.pipeline.build.folder import describe
 
     figures = agreement(_verdicts(folder))
-    sources = read_manifest(folder)["sources"].values()
+    sources = describe(folder)["sources"].values()
     stale = sorted(row_id for it in sources for row_id in it.get("review", {}).get("stale", ()))
     if as_json:
         print(json.dumps(figures | {"stale": stale}, indent=2))
@@ -141,11 +141,9 @@ def import_verdicts(
 
 
 def _verdicts(folder: Path) -> "Verdicts":
-    from spansmith.pipeline.build.folder import read_manifest
     from spansmith.pipeline.build.origin import verdicts_path
     from spansmith.pipeline.verdicts import load_verdicts
 
-    read_manifest(folder)
     return load_verdicts(verdicts_path(folder))
 
 

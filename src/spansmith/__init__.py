@@ -3,6 +3,7 @@
 The names in `__all__` are the public API. Everything under `spansmith.<folder>` is internal.
 """
 
+import glob
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
@@ -75,7 +76,7 @@ def load_dataset(folder: str | PathLike[str], source: str | None = None) -> "Dat
     return datasets.DatasetDict(
         {
             split: datasets.Dataset.from_parquet(
-                [str(path) for path in paths], split=datasets.Split(split)
+                [glob.escape(str(path.resolve())) for path in paths], split=datasets.Split(split)
             )
             for split, paths in files.items()
             if paths

@@ -123,3 +123,8 @@ def test_strict_fails_on_a_finding_and_the_report_shows_it(tmp_path, cli):
 def test_a_file_without_the_columns_is_named(tmp_path, cli):
     (tmp_path / "rows.jsonl").write_text('{"text": "hello"}\n')
     assert "Row 1 of" in cli("audit", tmp_path).err
+
+
+def test_a_file_without_rows_does_not_pass(tmp_path, cli):
+    (tmp_path / "rows.jsonl").touch()
+    assert cli("audit", tmp_path, "--strict").status == 1

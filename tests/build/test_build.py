@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -173,6 +174,61 @@ def test_regenerate_drops_duplicates_of_other_sources(project):
     assert project.run("regenerate", "a").status == 0
     assert sorted(project.rows()) == ["a/q0", "b/q1"]
     assert "nearest valid one is `a`" in project.run("regenerate", "aa").err
+
+
+def test_a_folder_regenerates_when_copied_alone_or_moved_with_its_config(project, tmp_path):
+    project.source("logs", range(4))
+    project.build()
+    alone = shutil.copytree(project.out, tmp_path / "far" / "away")
+    together = tmp_path / "moved [é]"
+    shutil.copytree(project.out, together / "out", ignore=shutil.ignore_patterns(".cache"))
+    shutil.copy(project.config, together)
+    shutil.copy(tmp_path / "logs.jsonl", together)
+    project.source("logs", range(6))
+
+    for folder, count in ((alone, 6), (together / "out", 4)):
+        assert project.cli("regenerate", "logs", "--out", folder).status == 0
+        assert sum(spansmith.load_dataset(folder).num_rows.values()) == count
+
+
+def test_regenerate_makes_rule_rows_of_model_rows_only_when_told_to(project):
+    project.source("logs", range(2), hallucinated_share=1, sites=False)
+    with FakeServer(change_the_year) as server:
+        project.settings["models"] = {"default": {"base_url": server.base_url, "name": "scripted"}}
+        project.build()
+    del project.settings["models"]
+
+    ran = project.run("regenerate", "logs")
+    assert (ran.status, "A model made the rows of logs" in ran.err) == (2, True)
+    project.settings["injector"] = "rules"
+    assert project.run("regenerate", "logs").status == 0
+
+
+def test_regenerate_mends_its_own_files_and_never_vouches_for_anothers(project):
+    project.source("a", [qa_row(0, split="train")])
+    project.source("b", [qa_row(2, split="train")])
+    project.build()
+    shutil.copy(project.out / "data/a/train-00000.parquet", project.out / "data/b")
+
+    ran = project.run("regenerate", "a")
+    assert (ran.status, "Regenerate b first" in ran.err) == (1, True)
+    assert project.run("regenerate", "b").status == 0
+    assert project.cli("validate", project.out).status == 0
+
+
+@pytest.mark.parametrize("path", [".", "**/*.*", "*"])
+def test_a_build_inside_its_input_does_not_read_its_own_rows(project, path):
+    project.source("logs", range(6), path=path)
+    project.build()
+    files = project.files()
+    project.build()
+    assert project.files() == files
+
+
+def test_a_check_that_has_no_model_is_not_skipped_in_silence(project):
+    project.source("a", [0], verify="factored")
+    project.source("b", [1])
+    assert "`verify` is off for a: `models` has no verifier" in project.build().err
 
 
 def test_a_failed_build_leaves_the_dataset_whole(project):

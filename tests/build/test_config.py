@@ -33,6 +33,7 @@ def load(tmp_path, text, encoding="utf-8", **flags):
             "`splits.pins.tests`. The nearest valid one is `test`",
         ),
         (SOURCE + "splits: {pins: {test: [a], train: [A]}}", "pinned to two splits"),
+        (SOURCE + "splits: {pins: {test: a}}", "`splits.pins.test` must be a list"),
         (SOURCE + "injector: llm", "`models` has no injector"),
         (SOURCE + "models: {default: {name: m, api_key: sk-1}}", "Keys come from the environment"),
         (
@@ -60,8 +61,9 @@ def test_a_bad_config_names_the_key(tmp_path, text, message):
     assert message in str(raised.value)
 
 
-def test_a_missing_input_stops_before_any_work(project):
-    project.settings["sources"] = {"logs": {"kind": "qa", "path": "absent.jsonl"}}
+@pytest.mark.parametrize("path", ["absent.jsonl", "~absent.jsonl"])
+def test_a_missing_input_stops_before_any_work(project, path):
+    project.settings["sources"] = {"logs": {"kind": "qa", "path": path}}
     ran = project.run("build", project.config)
     assert (ran.status, "`sources.logs.path`" in ran.err, project.out.exists()) == (2, True, False)
 

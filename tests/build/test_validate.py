@@ -1,5 +1,6 @@
 import json
 
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -62,3 +63,8 @@ def test_a_later_format_and_a_plain_folder_are_refused(project, shard, tmp_path)
     )
     assert "Upgrade spansmith" in project.cli("validate", project.out).err
     assert "not a built dataset" in project.cli("validate", tmp_path).err
+
+
+def test_rows_are_checked_in_a_file_that_another_library_rewrote(project, shard):
+    pl.read_parquet(shard).with_columns(prompt=pl.lit("other")).write_parquet(shard)
+    assert "row logs/q0: its prompt is not" in project.cli("validate", project.out).out
