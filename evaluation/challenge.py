@@ -41,6 +41,8 @@ CARD = CardOptions(
 _NUMERAL = re.compile(r"[1-9][0-9.,]*|0[.,][0-9]+")
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # 1.500 is 1500 in German and 1.5 in English
 _STANDS_ALONE = re.compile(r"(?<![A-Za-z0-9_./:#=\[(<>~≈≤≥–-])\0(?![A-Za-z0-9_/:+\]–-]|\.\w)")
+# "Between 10 and 30" is true wherever "between 10 and 20" is. Any short word may join the ends.
+_ENDS_A_RANGE = re.compile(r"\d\S* \w{1,3} \W?\0|\0\S* \w{1,3} \W?\d")
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,10 @@ def _gold(row: Row) -> Gold:
 
 
 def _exact_numbers(gold: Gold) -> Iterator[Value]:
-    """Not years, list numbers, parts of names or code, nor bounds, which other numbers meet too."""
+    """Not years, list numbers, parts of names or code, nor bounds, which other numbers meet too.
+
+    Nor those whose twin would look different: "7 door" for "1 door", or 4.7 for 4.50.
+    """
     answer, words = gold.answer, words_of(gold.language)
     hedge, blocks = re.compile(words.pattern(words.listed("hedges")), re.I), code_blocks(answer)
     for value in find_values(answer, gold.language):
@@ -112,7 +117,9 @@ def _exact_numbers(gold: Gold) -> Iterator[Value]:
             value.kind == "number"
             and len(value.readings) == 1
             and _NUMERAL.fullmatch(value.text)
-            and not re.fullmatch(r"1\d{3}|20\d\d|[\d.,]{16,}", value.text)
+            and not re.fullmatch(r"1|1\d{3}|20\d\d|[\d.,]{16,}", value.text)
+            and _spelled_like(value, Decimal(min(value.readings)), gold.language) == value.text
+            and not _ENDS_A_RANGE.search(f"{before[-12:]}\0{after[:12]}")
             and _STANDS_ALONE.search(f"{before[-1:]}\0{after[:2]}")
             and before.rpartition("\n")[2].strip(" \t#*>")
             and not before.count("`") % 2
@@ -127,10 +134,10 @@ def _changes(value: Decimal, random: Random) -> dict[str, Decimal]:
     places = [index for index, char in enumerate(text) if char.isdigit()]
     swaps = [f"{text[:i]}{text[i + 1]}{text[i]}{text[i + 2 :]}" for i in places if i + 1 in places]
     digits = [f"{text[:i]}{digit}{text[i + 1 :]}" for i in places for digit in "123456789"]
-    shrinks = value % 10 == 0 and random.random() < 0.5
+    shrinks = value % 10 == 0 and value > 10 and random.random() < 0.5
     changes = {"magnitude": value / 10 if shrinks else (value * 10).normalize()}
     for name, texts in (("transposition", swaps), ("digit", digits)):
-        if usable := [other for other in texts if other != text and not re.match(r"0\d", other)]:
+        if usable := [other for other in texts if other != text and not re.match(r"0\d|1$", other)]:
             changes[name] = Decimal(random.choice(usable))
     return changes
 

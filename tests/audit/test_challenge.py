@@ -50,6 +50,13 @@ def test_numbers_whose_change_might_not_be_an_error_are_left(answer):
     assert challenge_rows(clean_row(answer, "It seats 35 and opened in 1962."), 0) == []
 
 
+@pytest.mark.parametrize(
+    "text", ["It seats between 10 and 20.", "It takes 5% to 8%.", "It has 1 door.", "It is $4.50."]
+)
+def test_ranges_and_numbers_whose_twin_would_look_different_are_left(text):
+    assert challenge_rows(clean_row(text, text), 0) == []
+
+
 def test_the_set_is_a_valid_test_only_dataset_of_twins(tmp_path, cli):
     write_dataset(tmp_path / "set", [clean_row("Café 🥞 seats 35 guests.", "It seats 35.")])
     assert cli("challenge", tmp_path / "set", "--out", tmp_path / "twins").status == 0
