@@ -1,20 +1,22 @@
 """A source of your own: a function that yields dicts or `Gold` records."""
 
 import inspect
+import json
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 from pydantic import Field, PrivateAttr, ValidationInfo, model_validator
 
 from spansmith.pipeline.errors import ConfigError, SpansmithError
 from spansmith.pipeline.plugins import load_function
-from spansmith.pipeline.records import Gold, Rejected
+from spansmith.pipeline.records import SPLITS, Gold, Modality, Rejected
 from spansmith.sources import qa
 from spansmith.sources.base import Reading
 from spansmith.sources.inputs.rows import InputRow, row_from
+from spansmith.sources.labelled.common import BadLabels, merged
 
 
 class Options(qa.Options):
@@ -74,6 +76,12 @@ def _items(options: Options) -> Iterator[object]:
 
 
 def _completed(gold: Gold, place: InputRow, options: Options) -> Gold | Rejected:
+    if problem := _problem(gold):
+        return place.reject("bad_row", problem, str(gold.id))
+    try:
+        labels = None if gold.labels is None else merged(gold.labels, gold.answer)
+    except BadLabels as error:
+        return place.reject("bad_labels", str(error), str(gold.id))
     if not gold.context.strip():
         return place.reject("missing_field", "`context` is empty", str(gold.id))
     metadata = {"origin": options.function, "license": options.license or "unknown"}
@@ -82,5 +90,22 @@ def _completed(gold: Gold, place: InputRow, options: Options) -> Gold | Rejected
         id=str(gold.id),
         group=str(gold.group),
         to_write=gold.to_write if gold.answer else qa.owed(gold.question, gold.answer),
+        labels=labels,
         metadata=metadata | gold.metadata,
     )
+
+
+def _problem(gold: Gold) -> str | None:
+    """What the record's types forbid, which nothing checked when the user's code made it."""
+    for name in ("context", "question", "answer", "task_type", "language"):
+        if not isinstance(getattr(gold, name), str):
+            return f"`{name}` is not text"
+    if gold.split not in (None, *SPLITS):
+        return f"split {gold.split!r} is not one of {', '.join(SPLITS)}"
+    if gold.modality not in get_args(Modality):
+        return f"modality {gold.modality!r} is not one of {', '.join(get_args(Modality))}"
+    try:
+        json.dumps(gold.metadata, sort_keys=True)
+    except (TypeError, ValueError) as error:
+        return f"`metadata` is not JSON: {error}"
+    return None

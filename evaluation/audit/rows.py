@@ -71,7 +71,8 @@ def _sample(row: dict[str, Any], file: Path, number: int) -> Sample:
         answer, labels = row["answer"], row["labels"] or ()
         context = row.get("context") or row["prompt"]
         spans = tuple(
-            Span(s["start"], s["end"], s.get("category") or s.get("label")) for s in labels
+            Span(int(s["start"]), int(s["end"]), s.get("category") or s.get("label"))
+            for s in labels
         )
     except KeyError as error:
         raise SpansmithError(

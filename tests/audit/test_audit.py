@@ -128,3 +128,9 @@ def test_a_file_without_the_columns_is_named(tmp_path, cli):
 def test_a_file_without_rows_does_not_pass(tmp_path, cli):
     (tmp_path / "rows.jsonl").touch()
     assert cli("audit", tmp_path, "--strict").status == 1
+
+
+def test_a_label_without_offsets_is_named(tmp_path, cli):
+    row = {"context": "c", "answer": "a", "labels": [{"start": None, "end": None}]}
+    (tmp_path / "rows.jsonl").write_text(json.dumps(row))
+    assert "rows.jsonl as labelled rows" in cli("audit", tmp_path).err

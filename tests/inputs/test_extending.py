@@ -84,3 +84,23 @@ def test_arguments_that_do_not_fit_are_a_config_error(folder):
 def test_a_failure_shows_the_users_own_line(folder):
     with pytest.raises(SpansmithError, match=r"(?s)mine:rows failed with KeyError.*line 2"):
         items_of(folder, "def rows():\n    yield {}['id']")
+
+
+@pytest.mark.parametrize(
+    ("field", "detail"),
+    [
+        ("split='dev'", "split 'dev' is not one of"),
+        ("modality='text'", "modality 'text' is not one of"),
+        ("language=None", "`language` is not text"),
+        ("metadata={'tags': {1}}", "`metadata` is not JSON"),
+        ("labels=(Span(3, 99),)", "outside the answer"),
+    ],
+)
+def test_a_gold_record_that_breaks_its_types_is_rejected(folder, field, detail):
+    (folder / "mine.py").write_text(
+        "from spansmith import Gold, Span\n"
+        f"def rows(): yield Gold('1', 'g', 'At noon.', 'When?', 'At noon.', {field})\n"
+    )
+    options = custom.Options.model_validate({"function": "mine:rows"}, context={"folder": folder})
+    (rejected,) = custom.read(options, None)
+    assert detail in rejected.detail
