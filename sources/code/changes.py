@@ -17,9 +17,13 @@ from spansmith.sources.code.repository import LARGEST_SOURCE, Snapshot
 
 _TOKEN = re.compile(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`|\w+|\S""")
 _VERSION_LINE = re.compile(
-    r"""(?i)[\w\s.]*(version|release|copyright|__build__|__date__)\w*["']?\s*(:[\w\s&]+)?[:=]"""
-    r"""\s*[("'\[]*[^=()]*\d[^=()]*[)"'\],;]*"""
+    r"""(?i)[\w\s."']*(?:version(?:_?(?:info|tuple|str|string))?|release|copyright|_build_|_date_)"""
+    # A plain number, as in `protocol_version = 2`, is a setting.
+    r"""_*["']?\s*(?::[\w\s&]+)?[:=](?!\s*\d+[,;]?$)\s*[("'\[]*[^=()]*\d[^=()]*[)"'\],;]*"""
+    r"|[\w\s]*?(?:\b|_)(?:major|minor|micro|patch)(?:_?version)?_* *= *\d+;?"
 )
+_NAMED_VERSION = re.compile(r"""\bversion *= *["'][\w.+-]+["']""")
+_IMPORT_LINE = re.compile(r"(?:import|from|use) ")
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,8 @@ def select_code(
         kind = kind_of(file.path)
         if file.text is None or len(file.text) > LARGEST_SOURCE:
             left_out[file.path] = "binary or oversized files"
+        elif kind == "other files" and _only_sets_versions(file):
+            left_out[file.path] = "version numbers"
         elif kind not in LANGUAGES:
             left_out[file.path] = kind
         elif skip_borrowed and (borrowed := borrowed_kind(file.path, file.text, attributes)):
@@ -68,6 +74,13 @@ def select_code(
         reason = "no_code" if kinds & {"other files", "binary or oversized files"} else "trivial"
         raise Unusable(reason, f"the patch changes only: {', '.join(sorted(kinds))}")
     return kept, left_out
+
+
+def _only_sets_versions(file: AppliedFile) -> bool:
+    """Of a file that is not code, such as package.json."""
+    lines = (file.text or "").split("\n")
+    added = [line for change in file.changes for line in lines[slice(*change.new)]]
+    return bool(added) and all(map(_VERSION_LINE.fullmatch, added))
 
 
 def _changed_file(file: AppliedFile, base: Snapshot, language: str) -> ChangedFile:
@@ -94,17 +107,42 @@ def _code(source: Source | None, span: Lines) -> list[str]:
 def _trivial(file: ChangedFile) -> str | None:
     if not (file.old and file.new) or file.old.path != file.new.path:
         return None
+    if not file.changes:
+        return "file modes"
     if not file.shown:
+        if all(
+            file.old.lines[slice(*c.old)] == file.new.lines[slice(*c.new)] for c in file.changes
+        ):
+            return "line ends"
         return "tests" if any(_is_test(file.new, c.new) for c in file.changes) else "comments"
     removed = [line for change in file.shown for line in _code(file.old, change.old)]
     added = [line for change in file.shown for line in _code(file.new, change.new)]
     if len(removed) == len(added) and all(map(_VERSION_LINE.fullmatch, removed + added)):
         return "version numbers"
+    if removed != added and _unversioned(removed) == _unversioned(added):
+        return "version numbers"
+    if sorted(removed) == sorted(added) and _only_sorts_imports(file.old, file.new, added):
+        return "the order of imports"
     # Comparing the characters first spares nearly every patch the costly comparison.
     marks = [re.sub(r"""[\s"'(),;\\]""", "", "".join(lines)) for lines in (removed, added)]
     if sorted(marks[0]) == sorted(marks[1]) and _meaning(file.old) == _meaning(file.new):
         return "formatting"
     return None
+
+
+def _unversioned(lines: list[str]) -> str:
+    return _NAMED_VERSION.sub("", "\n".join(lines))
+
+
+def _only_sorts_imports(old: Source, new: Source, moved: list[str]) -> bool:
+    """An import that moves past other code changes what happens."""
+    if not all(map(_IMPORT_LINE.match, moved)):
+        return False
+    before, after = (
+        ["import" if _IMPORT_LINE.match(line) else line for line in source.lines if line.strip()]
+        for source in (old, new)
+    )
+    return before == after
 
 
 def _meaning(source: Source) -> str:

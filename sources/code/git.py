@@ -32,7 +32,8 @@ _REVERTED = re.compile(r"This reverts commit ([0-9a-f]{40,64})")
 _FILLER = re.compile(
     r"(?i)\b(?:fix\w*|updat\w+|address\w*|apply|review\w*|comments?|suggestions?|feedback|changes?"
     r"|minor|small|some|more|wip|typos?|clean\w*|up|code|bugs?|tests?|pr|from|the|a|to|of|and|in"
-    r"|for|issue|closes?|\w+\.(?:py|js|ts|go|rs|java)|\d+)\b"
+    r"|docs?|changelog|tweaks?|various|misc|this|that|it|no|need|stuff|things?"
+    r"|for|issue|closes?|(?!node\.js)\w+\.(?:py|js|ts|go|rs|java)|\d+)\b"
 )
 
 

@@ -8,7 +8,7 @@ from spansmith.pipeline.languages import language_of_path
 
 # `test` and `testing` count only at the top: deeper, they are often a library's own helpers.
 _KINDS = {
-    "tests": r"(^|/)(tests|__tests__|__mocks__|testdata|src/test)/|^(test|testing|spec|e2e)/"
+    "tests": r"(^|/)(tests|__tests__|__mocks__|testdata|src/test)/|^(test|test-d|testing|spec|e2e)/"
     r"|(^|/)(test_[^/]*|conftest|tests)\.py$|_test\.(py|go)$|\.(test|spec)\.\w+$",
     "documentation": r"^(docs?|documentation)/|\.(md|rst|txt|adoc)$"
     r"|(^|/)(?i:changes|changelog|news|history|authors|readme|license)$",

@@ -162,6 +162,27 @@ def test_small_changes_of_meaning_are_not_trivial(project, old, new):
     assert new in project.change("f.py", old, new).answer
 
 
+@pytest.mark.parametrize(
+    ("path", "old", "new", "why"),
+    [
+        ("setup.py", 'setup("a", version="1.0")', 'setup("a", version="1.1")', "version numbers"),
+        ("about.py", "PATCH = 3", "PATCH = 4", "version numbers"),
+        ("pyproject.toml", 'version = "1.0"', 'version = "1.1"', "version numbers"),
+        ("a.py", "import sys\nimport os", "import os\nimport sys", "the order of imports"),
+        ("a.py", "import os\nprepare()", "prepare()\nimport os", None),
+        ("a.py", "release_timeout = 5", "release_timeout = 30", None),
+        ("a.py", "client.protocol_version = 2", "client.protocol_version = 3", None),
+    ],
+)
+def test_housekeeping_is_told_from_changes_that_look_like_it(project, path, old, new, why):
+    project.commit({path: f"{old}\n"})
+
+    result = project.change(path, old, new, None)
+
+    assert getattr(result, "detail", "").partition("only: ")[2] == (why or "")
+    assert hasattr(result, "reason") == bool(why)
+
+
 def test_a_change_to_the_unit_tests_in_a_rust_file_is_trivial(project):
     project.commit({"src/a.rs": "fn f() {}\n\nmod tests {\n    fn t() { check(1); }\n}\n"})
 
