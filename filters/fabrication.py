@@ -2,6 +2,7 @@
 
 import builtins
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -14,7 +15,17 @@ from spansmith.pipeline.records import Edit, Gold
 from spansmith.pipeline.text.fences import code_blocks
 
 _WORD = re.compile(r"(?!\d)[\w$]+")
-_BUILTINS = frozenset(dir(builtins))
+_OLDER_BUILTINS = ("basestring", "long", "raw_input", "unichr", "unicode", "xrange")
+_BUILTINS = frozenset((*dir(builtins), *_OLDER_BUILTINS, "WindowsError", "__file__", "__path__"))
+# Python's nodes that bind each name directly in them, and those that bind one field.
+_BINDING_LISTS = re.compile(r"(lambda_)?parameters|typed_parameter|\w+_pattern|pattern_list")
+_BINDING_FIELDS = {
+    "aliased_import": "alias",
+    "assignment": "left",
+    "default_parameter": "name",
+    "named_expression": "name",
+    "typed_default_parameter": "name",
+}
 
 
 @dataclass(frozen=True)
@@ -28,10 +39,14 @@ def prove_fabrication(gold: Gold, edit: Edit) -> Proof:
     if gold.code is None:
         return Proof("unknown", "the repository is not known")
     new = set(_WORD.findall(edit.hallucinated)) - set(_WORD.findall(edit.original))
+    nodes = list(_names_after(gold, gold.code, edit))
+    own = {_text(node) for node, language in nodes if language == "python" and _binds(node)}
     proofs = [
         _judge(node, language, gold.code)
-        for node, language in _names_after(gold, gold.code, edit)
-        if _text(node) in new and not _is_bound(_text(node), node, edit.hallucinated)
+        for node, language in nodes
+        if _text(node) in new
+        and not _is_bound(_text(node), node, edit.hallucinated)
+        and (_text(node) not in own or _is_imported(node) or _receiver(node) or _callee(node))
     ]
     for status in ("absent", "unknown", "exists"):
         if found := [proof for proof in proofs if proof.status == status]:
@@ -89,6 +104,20 @@ def _callee(node: Node) -> str | None:
     return _text(keyword.parent.prev_sibling) if keyword.parent else ""
 
 
+def _is_imported(node: Node) -> bool:
+    """Whether this is part of a dotted name in a Python import."""
+    dotted = node.parent if node.parent and node.parent.type == "dotted_name" else None
+    return bool(dotted and dotted.parent and "import" in dotted.parent.type)
+
+
+def _binds(node: Node) -> bool:
+    if (outer := node.parent) is None:
+        return False
+    if field := _BINDING_FIELDS.get(outer.type):
+        return outer.child_by_field_name(field) == node
+    return _is_imported(node) or bool(_BINDING_LISTS.fullmatch(outer.type))
+
+
 def _is_bound(name: str, node: Node, code: str) -> bool:
     """Whether the edit itself defines the name, as it does a new variable or attribute."""
     word = re.escape(name)
@@ -107,7 +136,13 @@ def _judge(node: Node, language: str, facts: CodeFacts) -> Proof:
         return _keyword(name, callee, facts.keywords.get(callee))
     if (receiver := _receiver(node)) is not None:
         return _member(name, receiver, language, facts)
-    if (facts.scope and name in facts.scope.names) or (language == "python" and name in _BUILTINS):
+    is_module = _is_imported(node) or _text(node.next_sibling) == "."
+    if language == "python" and is_module and name in sys.stdlib_module_names:
+        return Proof("exists", f"Python has a module `{name}`")
+    if _is_imported(node):
+        return Proof("unknown", f"a module `{name}` may exist")
+    in_file = facts.scope and (name in facts.scope.names or name in facts.scope.hinted)
+    if in_file or (language == "python" and name in _BUILTINS):
         return Proof("exists", f"`{name}` is in scope")
     if name in facts.repository:
         return Proof("exists", f"the repository has `{name}`")
@@ -130,6 +165,10 @@ def _member(name: str, receiver: str, language: str, facts: CodeFacts) -> Proof:
     known, is_python = facts.members.get(receiver), language == "python"
     if known and name in known.names:
         return Proof("exists", f"{known.owner} has `{name}`")
+    if known and name in known.hinted:
+        return Proof("exists", f"the code of {known.owner} uses `{name}`")
+    if is_python and f".{name}" in facts.repository:
+        return Proof("exists", f"the repository sets `.{name}`, perhaps on `{receiver}`")
     if is_python and name in BUILTIN_MEMBERS and (known is None or name.startswith("__")):
         return Proof("exists", f"Python's own types have `{name}`")
     if known is None or not known.complete:
@@ -140,6 +179,8 @@ def _member(name: str, receiver: str, language: str, facts: CodeFacts) -> Proof:
         return Proof("unknown", f"{known.owner} does not declare `{name}`, but may have others")
     if known.extensible and name in facts.repository:
         return Proof("unknown", f"{known.owner} lacks `{name}`, but a subclass may have it")
-    if is_python and name.startswith("__"):
+    if known.stubbed and name.startswith("_"):
+        return Proof("unknown", f"the stubs of {known.owner} leave out private names")
+    if is_python and re.match(r"(_[A-Z]\w*)?__", name):
         return Proof("unknown", f"{known.owner} does not declare `{name}`, but Python may add it")
     return Proof("absent", f"{known.owner} has no `{name}`")

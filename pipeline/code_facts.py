@@ -19,6 +19,8 @@ class Names:
     names: frozenset[str]
     complete: bool  # False with `__getattr__`, `**kwargs` or a base that could not be read
     extensible: bool = False  # an instance, which may belong to a subclass with more members
+    hinted: frozenset[str] = frozenset()  # not declared, but its own code uses or may bind them
+    stubbed: bool = False  # read in part from stubs, which leave out private names
 
 
 @dataclass(frozen=True)
@@ -43,4 +45,4 @@ class CodeFacts:
     members: dict[str, Names] = field(default_factory=dict)  # by receiver: "self", "os.path"
     keywords: dict[str, Names] = field(default_factory=dict)  # by callee: "self.save", "open"
     scope: Names | None = None  # the bare names that the answer's code can use, builtins aside
-    repository: NameFilter = NameFilter()  # every name defined anywhere in the repository
+    repository: NameFilter = NameFilter()  # its definitions, and `.x` where it sets `other.x`

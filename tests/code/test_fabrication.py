@@ -3,6 +3,7 @@ import pickle
 import pytest
 
 from spansmith.filters.fabrication import prove_fabrication
+from spansmith.filters.limits import Limits
 from spansmith.pipeline.labels.apply import apply_edits
 from spansmith.pipeline.records import Edit, Gold
 
@@ -87,6 +88,140 @@ def test_proofs(gold):
 
         assert (hallucinated, proof.status) == (hallucinated, status)
         assert detail in proof.detail
+
+
+ODD = {
+    "lib.py": """
+        import abc, enum, threading
+        from dataclasses import dataclass
+
+        for looped in range(3):
+            pass
+
+
+        def load():
+            global cached
+            cached = 1
+
+
+        class Box(abc.ABC):
+            def open(self):
+                with self.lock as self.handle:
+                    if self.handle: self.inline = 1
+
+            def __hidden(self):
+                pass
+
+
+        class Worker(threading.Thread):
+            pass
+
+
+        class Table(dict):
+            pass
+
+
+        class Colour(enum.Enum):
+            RED = 1
+
+
+        class Plain:
+            def __init__(self, size=1):
+                pass
+
+
+        @dataclass
+        class Order(Plain):
+            size: int
+            note: str = ""
+    """,
+    "plugin.py": "from lib import Box\nBox.patched = 1\nsetattr(Box, 'by_name', 1)\n",
+    "user.py": """
+        import ast, lib
+        from typing import Sequence
+
+
+        def run(node: ast.expr, items: Sequence):
+            return 0
+    """,
+}
+ODD_CODE = """import json
+    lib.load()
+    lib.Box().open()
+    lib.Box.open(None)
+    lib.Worker().start()
+    lib.Table().keys()
+    lib.Order(size=lib.Colour.RED)
+    if isinstance(node, ast.Name):
+        return node.lineno, items.index(len(__name__))"""
+ODD_CASES = [
+    (").open", ").handle", "exists"),
+    (").open", ").inline", "exists"),
+    (").open", ").patched", "exists"),
+    (").open", ").by_name", "exists"),
+    (").open", ")._Box__hidden", "unknown"),
+    (").open", ").unseal", "absent"),
+    ("Box.open", "Box.mro", "exists"),
+    ("Box.open", "Box.register", "exists"),
+    ("load", "looped", "exists"),
+    ("load", "cached", "exists"),
+    ("load", "fetch", "absent"),
+    ("start", "_target", "unknown"),
+    ("start", "launch", "absent"),
+    ("keys", "key_list", "absent"),
+    ("RED", "PURPLE", "absent"),
+    ("size", "note", "exists"),
+    ("size", "weight", "absent"),
+    ("lineno", "id", "unknown"),
+    ("index", "append", "unknown"),
+    ("json", "pickle", "exists"),
+    ("json", "requests", "unknown"),
+    ("lib.load()", "shutil.load()", "exists"),
+    ("lib.load()", "from os import getpid; getpid()", "unknown"),
+    ("__name__", "__file__", "exists"),
+    ("__name__", "(found := 1)", "unknown"),
+    ("__name__", "lambda a=1, *rest: rest", "unknown"),
+    ("lib.load()", "count: int = 1", "exists"),
+]
+
+
+def test_names_that_are_made_in_unusual_ways_are_not_called_absent(project):
+    project.commit(ODD)
+    gold = project.change("user.py", "return 0", ODD_CODE)
+
+    found = [(a, b, prove_fabrication(gold, Edit(a, b)).status) for a, b, _ in ODD_CASES]
+
+    assert found == ODD_CASES
+
+
+def test_the_config_can_demand_proof(gold):
+    proved = Edit("save", "persist", "fabricated_reference", "attribute")
+    guessed = Edit("poke", "nudge", "fabricated_reference", "attribute")
+
+    strict = apply_edits(gold, [proved, guessed], Limits(require_proof=True))
+
+    assert [rejection.reason for _, rejection in strict.dropped] == ["unproven"]
+    assert list(strict.edits) == [proved]
+    assert not apply_edits(gold, [proved, guessed]).dropped
+
+
+@pytest.mark.parametrize("rendering", ["function", "hunk", "replace"])
+def test_a_line_that_the_patch_removed_can_be_restored(project, rendering):
+    project.commit({"a.py": "def fits(n, most):\n    n += 1\n    return n < most  # strict\n"})
+    gold = project.change("a.py", "n < most  # strict", "n <= most", rendering)
+    edits = [Edit("n <= most", "n < most", "contradiction", "relational")]
+
+    assert [r.reason for _, r in apply_edits(gold, edits).dropped] == ["context_present"]
+    assert not apply_edits(gold, edits, allow_restored=True).dropped
+
+
+def test_lombok_may_add_members_to_a_java_class(project):
+    user = "class User {\n  int run(Box box) {\n    return 0;\n  }\n}\n"
+    box = "import lombok.Getter;\nclass Box { @Getter int size; int go() { return 1; } }\n"
+    project.commit({"User.java": user, "Box.java": box})
+    gold = project.change("User.java", "return 0", "return box.go()")
+
+    assert prove_fabrication(gold, Edit("go", "getSize")).status == "unknown"
 
 
 def test_a_real_member_that_the_context_lacks_is_rejected_as_present(gold):

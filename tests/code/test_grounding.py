@@ -77,6 +77,28 @@ def test_what_the_answer_uses_is_defined_in_the_context(use, code, shown):
     assert gold.metadata["ungrounded"] == []
 
 
+@pytest.mark.parametrize(
+    ("library", "imports", "code"),
+    [
+        ("def name(): REAL", "try:\n    from z import name\nexcept E:\n    name = None", "name()"),
+        ("def name(): REAL", "try: from z import name\nexcept E: pass", "name()"),
+        ("def old(): REAL\nname = old", "from z import name", "name()"),
+        ("if FAST: name = REAL", "from z import name", "return name"),
+        ("type name = REAL", "from z import name", "x: name = 1"),
+        ("class name:\n    A = REAL", "from z import name", "match 1:\n        case name.A: 1"),
+        ("class name(REAL): pass", "from z import name", "match 1:\n        case name(): 1"),
+    ],
+)
+def test_less_common_ways_to_define_import_and_use_a_name(project, library, imports, code):
+    user = f"{imports}\ndef run():\n    return 0\n"
+    project.commit({"a.py": "name = DECOY\n", "z.py": f"{library}\n", "user.py": user})
+
+    context = project.change("user.py", "return 0", code).context
+
+    assert "REAL" in context
+    assert "DECOY" not in context
+
+
 def test_a_local_variable_is_not_taken_for_a_definition_of_its_name(use):
     assert "money.py" not in use("to_cents = 1\n        return to_cents").context
 

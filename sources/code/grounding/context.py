@@ -86,7 +86,7 @@ class _Builder:
         if reference.use.callee and target.definitions[0].kind == "class":
             symbols += constructors(target, self._resolver)[:1]
         elif target.definitions[0].kind in ("variable", "export"):
-            value = self._resolver.value_of(target)  # what an alias stands for
+            value = self._resolver.aliased(target)
             if isinstance(value, Module) and target.source.library:
                 return []
             if isinstance(value, Symbol) and not (value.instance and value.source.library):

@@ -1,20 +1,24 @@
 """The real members, keywords and names around an answer, for injectors and proofs."""
 
+from dataclasses import replace
+
 from spansmith.pipeline.code_facts import CodeFacts, NameFilter, Names
 from spansmith.sources.code.changes import ChangedFile
 from spansmith.sources.code.grounding.modules import Module
 from spansmith.sources.code.grounding.references import Reference, References
-from spansmith.sources.code.grounding.resolver import Foreign, Resolver, Symbol, Target
+from spansmith.sources.code.grounding.resolver import Foreign, Place, Resolver, Symbol, Target
 from spansmith.sources.code.parsing.outline import STAR
 from spansmith.sources.code.parsing.source import Source
 from spansmith.sources.code.renderings import Answer
 
 _LONGEST_KEY = 200  # characters of an expression
+_ABSTRACT_TYPES = ("typing.pyi", "_typeshed/__init__.pyi")
 _JAVA_OBJECT = frozenset(
     [
         "class",
         "clone",
         "equals",
+        "finalize",
         "getClass",
         "hashCode",
         "length",
@@ -78,6 +82,8 @@ def _union(found: list[Names | None]) -> Names | None:
         frozenset().union(*(names.names for names in known)),
         complete=all(names and names.complete for names in found),
         extensible=any(names.extensible for names in known),
+        hinted=frozenset().union(*(names.hinted for names in known)),
+        stubbed=any(names.stubbed for names in known),
     )
 
 
@@ -91,7 +97,9 @@ class _Reader:
         names = self.members_of(reference.owner, reference.source) if reference.owner else None
         if names and reference.name not in names.names:
             # Working code uses a member that was not found, so the list cannot be whole.
-            return Names(names.owner, names.names | {reference.name}, False, names.extensible)
+            return replace(names, names=names.names | {reference.name}, complete=False)
+        if names and names.extensible and _is_narrowed(reference):
+            return replace(names, complete=False)
         return names
 
     def members_of(self, owner: Target, user: Source) -> Names | None:
@@ -107,34 +115,46 @@ class _Reader:
         ancestry = self._resolver.ancestry(symbol)
         language = symbol.source.language
         names = set(_JAVA_OBJECT if language.name == "java" else ())
-        complete = ancestry.complete and language.closed
+        # What is declared a `Sequence` or an `IO` is always something more.
+        is_abstract = symbol.source.library and symbol.source.path in _ABSTRACT_TYPES
+        complete = ancestry.complete and language.closed and not is_abstract
+        hinted = set(() if symbol.instance or language.name != "python" else ("mro",))
         for source, definition in ancestry.classes:
             names.update(source.members_of(definition))
+            hinted |= source.hinted(definition)
+            if not symbol.instance and "ABC" in source.lines[definition.head[0]]:
+                hinted.add("register")
             for _, members in self._resolver.parts((source, definition), user):
                 names.update(members)
             if language.name == "go":  # an embedded type is a field as well
                 names.update(base[-1] for base in definition.bases if base)
             complete = complete and not source.is_dynamic(definition)
         extensible = symbol.instance and language.name != "go"
-        return Names(symbol.definitions[0].name, frozenset(names), complete, extensible)
+        stubbed = any(_is_stub(source) for source, _ in ancestry.classes)
+        owner = symbol.definitions[0].name
+        return Names(owner, frozenset(names), complete, extensible, frozenset(hinted), stubbed)
 
     def _module(self, module: Module) -> Names:
         names, complete = self._modules.submodule_names(module), bool(module.paths)
+        seen = set(self._modules.sources(module))
+        stubbed = any(map(_is_stub, seen))
         for source in self._modules.sources(module):
             if source.language.folder_is_package:
                 names.update(n for n, found in source.members.items() if not found[0].owner)
                 complete &= source.language.closed
             else:
-                complete &= self._add_globals(source, names, {source})
-        return Names(module.name, frozenset(names), complete)
+                complete &= self._add_globals(source, names, seen)
+        return Names(module.name, frozenset(names), complete, False, _hinted(seen), stubbed)
 
     def scope(self, source: Source) -> Names:
         names: set[str] = set()
-        complete = self._add_globals(source, names, {source})
+        seen = {source}
+        complete = self._add_globals(source, names, seen)
         if source.language.folder_is_package:
             names |= self._module(self._modules.package(source)).names
         # Other languages have globals and preludes of which there is no list here.
-        return Names(source.path, frozenset(names), complete and source.language.name == "python")
+        complete &= source.language.name == "python"
+        return Names(source.path, frozenset(names), complete, hinted=_hinted(seen))
 
     def _add_globals(self, source: Source, names: set[str], seen: set[Source]) -> bool:
         """Add a file's top-level names, and say whether those are all."""
@@ -161,19 +181,47 @@ class _Reader:
             return None
         if target.source.language.name != "python":
             return None
-        callees, certain = [target], True
+        callees, certain, fields = [target], True, set[str]()
         if target.definitions[0].kind == "class":
             callees = constructors(target, self._resolver)
             # Beside a class's own `__init__`, the `__new__` of a built-in base decides nothing.
             callees = [c for c in callees if c.source.path != "builtins.pyi"] or callees
-            certain &= self._resolver.ancestry(target).complete
-            certain &= not target.source.detail(target.definitions[0]).open
+            ancestry = self._resolver.ancestry(target)
+            certain = ancestry.complete and not any(s.detail(d).open for s, d in ancestry.classes)
+            if fields := _dataclass_fields(ancestry.classes):
+                callees = [callee for callee in callees if not callee.source.library]
         functions = [callee.source.detail(d) for callee in callees for d in callee.definitions]
-        if not functions or any(function.kind != "function" for function in functions):
+        if not (functions or fields) or any(function.kind != "function" for function in functions):
             return None
         names = {name for function in functions for name in function.parameters} - {"self", "cls"}
         complete = certain and not any(function.open for function in functions)
-        return Names(target.definitions[0].qualified_name, frozenset(names), complete)
+        return Names(target.definitions[0].qualified_name, frozenset(names | fields), complete)
+
+
+def _is_narrowed(reference: Reference) -> bool:
+    """Whether the code tests the object for a narrower type than the one declared."""
+    around = reference.source.around(reference.use.line)
+    lines = reference.source.lines[slice(*around.lines)] if around else ()
+    return f"isinstance({reference.use.receiver}," in "".join(lines)
+
+
+def _is_stub(source: Source) -> bool:
+    return source.path.endswith(".pyi") and source.path not in ("builtins.pyi", *_ABSTRACT_TYPES)
+
+
+def _hinted(sources: set[Source]) -> frozenset[str]:
+    return frozenset().union(*(source.hinted() for source in sources))
+
+
+def _dataclass_fields(classes: tuple[Place, ...]) -> set[str]:
+    """The keywords of the `__init__` that `dataclass` writes."""
+    return {
+        name
+        for source, definition in classes
+        if "dataclass" in "".join(source.lines[definition.lines[0] : definition.head[0]])
+        for name, found in definition.members.items()
+        if found[0].kind == "variable"
+    }
 
 
 def constructors(symbol: Symbol, resolver: Resolver) -> list[Symbol]:

@@ -20,7 +20,7 @@ from spansmith.pipeline.code_facts import NameFilter
 from spansmith.sources.code.paths import kind_of
 from spansmith.sources.code.repository import LARGEST_SOURCE, Snapshot
 
-FORMAT_VERSION = 1  # raise it when the patterns change
+FORMAT_VERSION = 2  # raise it when the patterns change
 _MOST_IN_MEMORY = 50_000  # blobs, and parts of them
 _LARGEST_FILTER = 2**19  # bits
 
@@ -30,6 +30,9 @@ _PYTHON = re.compile(
     rb"|[ \t]*+(?:(?:def|class|async def) ++(\w++)|(?:self|cls|obj)\.([\w., ]++)[:=])"
     rb"|(?: {1,4}+|\t)?+(\w[\w, ]*+(?:= \w++ (?==))?+)[:=](?!\n))"
 )
+# Members that are set from outside their class. They are kept with their dot, apart from the rest.
+_SET_MEMBER = re.compile(rb"\.(?<!self\.)(\w++) ?=(?!=)")
+_SET_BY_NAME = re.compile(rb"""setattr\([\w.]+, *["'](\w+)""")
 _METHOD = b"\n    def "
 _WORD = re.compile(rb"[\w$]+")
 _by_part: dict[int, tuple[int, ...]] = {}
@@ -53,7 +56,11 @@ def _python_hashes(part: bytes) -> tuple[int, ...]:
         first, *methods = part.split(_METHOD) if part.startswith(b"class ") else [part]
         names = b" ".join(map(b"".join, _PYTHON.findall(b"\n" + first)))
         inner = (_python_hashes(_METHOD + method) for method in methods)
-        _by_part[key] = (*map(zlib.crc32, _WORD.findall(names)), *chain.from_iterable(inner))
+        assigned = {
+            b"." + name for name in _SET_MEMBER.findall(first) + _SET_BY_NAME.findall(first)
+        }
+        own = map(zlib.crc32, (*_WORD.findall(names), *assigned))
+        _by_part[key] = (*own, *chain.from_iterable(inner))
     return _by_part[key]
 
 

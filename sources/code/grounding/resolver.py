@@ -126,13 +126,16 @@ class Resolver:
         return self._globals[key]
 
     def _find_global(self, name: str, source: Source) -> Target | None:
-        if definitions := _declared(source.members, name):
+        definitions = _declared(source.members, name)
+        if not all(_is_placeholder(source, definition) for definition in definitions):
             return Symbol(source, definitions)
         imports = source.imports(name)
         named = [self.follow(found, source) for found in imports if found.bound == name]
         # Of `try: import a` and `except: import b`, prefer the one that can be read.
         if readable := [target for target in named if isinstance(target, Symbol | Module)]:
             return readable[0]
+        if definitions:
+            return Symbol(source, definitions)
         if named:
             return named[0]
         shared = source.language.folder_is_package
@@ -244,6 +247,10 @@ class Resolver:
             target = self._result(source, target.definitions)
         return None
 
+    def aliased(self, variable: Symbol) -> Target | None:
+        """As `value_of`, but the other name of a function leads to that function."""
+        return self.value_of(variable) or self._result(variable.source, variable.definitions)
+
     def _called(self, callee: Target) -> Target | None:
         if isinstance(callee, Symbol) and callee.definitions[0].kind == "function":
             if is_property(callee.source, callee.definitions[0]):
@@ -301,6 +308,11 @@ class Resolver:
 def is_property(source: Source, definition: Definition) -> bool:
     above = source.lines[definition.lines[0] : definition.head[0]]
     return any(line.lstrip().startswith("@") and "property" in line for line in above)
+
+
+def _is_placeholder(source: Source, definition: Definition) -> bool:
+    """As in `except ImportError: yaml = None`."""
+    return source.lines[definition.head[0]].partition("#")[0].rstrip().endswith(" = None")
 
 
 def _declared(members: Members, name: str) -> tuple[Definition, ...]:

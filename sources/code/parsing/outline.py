@@ -21,6 +21,7 @@ STAR = "*"
 # Where a node matches as several kinds, the first of these wins. An extension adds members to a
 # class that is declared elsewhere; an attribute is assigned inside a method.
 KINDS = ("function", "class", "extension", "attribute", "export", "variable")
+_PLAIN_METAS = ("ABCMeta", "EnumMeta", "EnumType")  # metaclasses that invent no public member
 _PREAMBLE = ("//", "/*", "*", "#[", "@")  # doc comments and annotations above a definition
 
 
@@ -103,7 +104,7 @@ def _add_details(definition: Definition, kind: str, match: Match) -> None:
     definition.value = value_chain(match) or definition.value
     definition.open |= "open" in match
     bases = (text_of(base) for base in match.get("base", ()) if not base.is_extra)
-    definition.bases += tuple(type_chain(base) for base in bases if not base.endswith("ABCMeta"))
+    definition.bases += tuple(type_chain(base) for base in bases if not base.endswith(_PLAIN_METAS))
     definition.parameters += tuple(map(text_of, match.get("parameter", ())))
     if "body" in match:
         definition.head = definition.head[0], match["body"][0].start_point[0] + 1

@@ -27,11 +27,16 @@ _ASSIGNED = re.compile(
     r"[ \t]++((?:\(?[\w.]++\)?(?:, *| *= *(?=[\w.]+ *=)))*+(?:[\w.]++\)?)?) *[:=](?!=)"
 )
 _ATTRIBUTE = re.compile(r"\b(?:self|cls|obj)\.(\w+)(?![\w.])")
-_DYNAMIC_CLASS = re.compile(r"setattr\(|__setattr__\(|__dict__(?:\.update|\[)|vars\(self\)")
-_DYNAMIC_MODULE = ("globals()", "sys.modules[__name__]", "exec(", "\n    global ")
+_OWN_MEMBER = re.compile(r"self\.(\w+)")
+_DYNAMIC_NAMES = ("locals()[", "locals().update", "vars()")
+_DICT_WRITES = ("__dict__[", "__dict__ =", "__dict__.update", "__dict__.setdefault", "vars(self)")
+_DYNAMIC_CLASS = ("setattr(", "__setattr__(", "update_wrapper(self", *_DICT_WRITES, *_DYNAMIC_NAMES)
+_DYNAMIC_MODULE = ("globals()", "sys.modules[__name__]", "exec(", *_DYNAMIC_NAMES)
+_GLOBAL = re.compile(r"global (?<=[ \t]global )([\w, ]+)")
 _PLAIN_DECORATORS = re.compile(
     r"@(?:\w+\.)*(?:staticmethod|classmethod|abstractmethod|overload|final|override|dataclass"
-    r"|total_ordering|cache|lru_cache|contextmanager|type_check_only|disjoint_base|deprecated)\b"
+    r"|total_ordering|cache|lru_cache|contextmanager|type_check_only|disjoint_base|deprecated"
+    r"|runtime_checkable|unique)\b"
 )
 _LONGEST_PARSED = 4000  # a longer assignment is a table of data, with no type worth following
 
@@ -48,6 +53,8 @@ class PythonSource(Source):
         super().__init__(path, text, "python", library)
         self._parts: dict[int, Node] = {}
         self._with_attributes: set[Definition] = set()
+        self._dynamic: dict[Definition | None, bool] = {}
+        self._hinted: dict[Definition | None, frozenset[str]] = {}
 
     @cached_property
     def _statements(self) -> Statements:
@@ -129,7 +136,26 @@ class PythonSource(Source):
                     definition.open = True
         return definition
 
+    def hinted(self, definition: Definition | None = None) -> frozenset[str]:
+        if definition not in self._hinted:
+            statements = self._statements.irregular + self._statements.imports * bool(definition)
+            texts = [statement.text for statement in statements if statement.parent is definition]
+            if definition:
+                texts += _OWN_MEMBER.findall(self._text_of(definition))
+            else:
+                texts += _GLOBAL.findall(self.text)
+            self._hinted[definition] = frozenset(re.findall(r"\w+", " ".join(set(texts))))
+        return self._hinted[definition]
+
+    def _text_of(self, definition: Definition) -> str:
+        return "\n".join(self.lines[slice(*definition.lines)])
+
     def is_dynamic(self, definition: Definition | None = None) -> bool:
+        if definition not in self._dynamic:
+            self._dynamic[definition] = self._is_dynamic(definition)
+        return self._dynamic[definition]
+
+    def _is_dynamic(self, definition: Definition | None) -> bool:
         if definition is None:
             return "__getattr__" in self.members or any(m in self.text for m in _DYNAMIC_MODULE)
         hooks = {"__getattr__", "__getattribute__"} & definition.members.keys()
@@ -139,7 +165,7 @@ class PythonSource(Source):
             bool(hooks)
             or self.detail(definition).open
             or f"setattr({definition.name}" in self.text
-            or bool(_DYNAMIC_CLASS.search("\n".join(self.lines[slice(*definition.lines)])))
+            or any(map(self._text_of(definition).__contains__, _DYNAMIC_CLASS))
         )
 
     def roots(self, span: Lines) -> list[Node]:

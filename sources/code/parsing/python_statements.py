@@ -31,9 +31,13 @@ _NEXT_LINE = re.compile(rf"{_BLANK_LINES}\f?([ \t]*+)({_LOGICAL_LINE})", re.DOTA
 _START = re.compile(
     r"(?:async\s+)?(?P<keyword>def|class)\s+(?P<defined>\w+)|(?P<decorator>@)"
     r"|(?P<clause>else|elif|except|finally)\b|(?P<compound>if|try|with|for|while)\b"
-    r"|(?P<imports>import|from)\b|(?P<assigned>\w+)\s*(?::|=(?!=)(?!\s*\w+\s*=(?!=)))"
+    r"|(?P<imports>import|from)\b|type +(?P<alias>\w+) *[=\[]"
+    r"|(?P<assigned>\w+)\s*(?::|=(?!=)(?!\s*\w+\s*=(?!=)))"
     r"|(?P<targets>[\w\s,*()\[\]]+=(?!=))"
 )
+_OPENERS = ("clause", "compound")
+_BINDS_OTHERWISE = re.compile(r"""[^"'#;:\n]*+(?:;|:=)""")
+_INLINE_BODY = re.compile(r"[^:#]*+:(?!=) *+((from|import) .*|\w[\w, ]*+=(?!=).*)", re.DOTALL)
 _NEXT_DEFINITION = re.compile(rf"\n{_BLANK_LINES}[ \t]*+(?:def |class |async def |@\w|\Z)")
 
 
@@ -65,6 +69,7 @@ class Statements:
     members: Members = field(default_factory=dict)
     imports: list[Statement] = field(default_factory=list)  # those outside functions
     unpacking: list[Statement] = field(default_factory=list)  # assignments to several names
+    irregular: list[Statement] = field(default_factory=list)  # may bind names in other ways
     cuts: list[int] = field(default_factory=list)  # lines where a part that parses alone begins
 
 
@@ -84,9 +89,11 @@ def split_statements(text: str) -> Statements:
         role = start.lastgroup if start else None
         if decorated is None and role != "clause" and all(owner for _, owner in around):
             found.cuts.append(row)
+        if role != "defined" and (role in _OPENERS or _BINDS_OTHERWISE.match(code)):
+            found.irregular.append(Statement(code, head, parent))
         if role == "decorator":
             decorated = row if decorated is None else decorated
-        elif start and role in ("defined", "assigned"):
+        elif start and role in ("defined", "assigned", "alias"):
             kind = {"def": "function", "class": "class", None: "variable"}[start["keyword"]]
             if kind == "function":
                 position = _body_end(text, position, indent)
@@ -98,8 +105,11 @@ def split_statements(text: str) -> Statements:
             decorated = None
             if kind == "class":
                 around.append((indent, definition))
-        elif role in ("clause", "compound"):
+        elif role in _OPENERS:
             around.append((indent, None))
+            if inline := _INLINE_BODY.match(code):  # as in `try: import json`
+                kept = found.imports if inline[2] else found.unpacking
+                kept.append(Statement(inline[1], head, parent))
         elif role:
             kept = found.imports if role == "imports" else found.unpacking
             kept.append(Statement(code, head, parent))

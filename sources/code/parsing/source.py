@@ -75,7 +75,11 @@ class Source:
 
     def is_dynamic(self, definition: Definition | None = None) -> bool:
         """Whether this class, or else the file, makes members that no outline lists."""
-        return definition.open if definition else False
+        return definition is not None and (definition.open or "import lombok" in self.text)
+
+    def hinted(self, definition: Definition | None = None) -> frozenset[str]:
+        """Names that this class, or else the file, may have although its outline lacks them."""
+        return frozenset()
 
     def roots(self, span: Lines) -> list[Node]:
         """Syntax trees that cover these lines, with their rows as in the file."""

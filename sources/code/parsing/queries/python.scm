@@ -33,7 +33,15 @@
 (attribute object: (_) @object attribute: (_) @property) @member
 (call function: (_) @callee) @call
 (keyword_argument name: (_) @ignore)
-(dotted_name (identifier) @ignore)
+(import_statement (dotted_name (identifier) @ignore))
+(import_from_statement (dotted_name (identifier) @ignore))
+(future_import_statement (dotted_name (identifier) @ignore))
+(relative_import (dotted_name (identifier) @ignore))
+(aliased_import (dotted_name (identifier) @ignore))
+(keyword_pattern . (identifier) @ignore)
+(case_pattern (dotted_name . (identifier) @object . (identifier) @property .) @member)
+(union_pattern (dotted_name . (identifier) @object . (identifier) @property .) @member)
+(class_pattern (dotted_name . (identifier) @object . (identifier) @property .) @member)
 (aliased_import alias: (_) @ignore)
 (global_statement (identifier) @global)
 
