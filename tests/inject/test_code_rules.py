@@ -136,3 +136,13 @@ def test_additions_are_made_of_real_names_in_scope(language, code, context, adde
     [answer] = edited(code, "unsupported_addition", language, context)
 
     assert added in answer
+
+
+def test_an_addition_never_borrows_a_member_of_another_class():
+    code = "def ship(self, order):\n    if order:\n        self.send(order, self.courier)"
+    context = "    self.insured = True\n    self.folded = True\n    if self.is_flat:\n        pass"
+    members = {"self": Names("Shop", frozenset({"send", "courier", "insured"}), True)}
+
+    answers = edited(code, "unsupported_addition", context=context, members=members)
+
+    assert set(re.findall(r"self\.(\w+)", "\n".join(answers))) == {"send", "courier", "insured"}

@@ -67,6 +67,8 @@ def changed_state(site: Site, scene: Scene) -> Iterator[Change]:
     for member, name, value, ending in scene.shuffled(assignments):
         if mentions(scene.answer, name) or mentions(scene.gold.question, name.strip("_")):
             continue
+        if _is_of_another_class(member, scene):
+            continue
         flipped = {"True": "False", "False": "True", "true": "false", "false": "true"}.get(value)
         if flipped:
             yield _lines_after(site, scene, f"{member} = {flipped}{ending}")
@@ -76,6 +78,13 @@ def changed_state(site: Site, scene: Scene) -> Iterator[Change]:
             yield _lines_after(site, scene, f"{member}.clear()")
         elif null := re.search(rf"{re.escape(member)} (?:is|is not|[=!]==?) {_NULL}", context):
             yield _lines_after(site, scene, f"{member} = {null[1]}{ending}")
+
+
+def _is_of_another_class(code: str, scene: Scene) -> bool:
+    """The context shows several classes, and each has a `self` of its own."""
+    known = scene.gold.code.members if scene.gold.code else {}
+    used = re.findall(r"(?<![\w.])(\w+)\.(#?\w+)", code)
+    return any(owner in known and name not in known[owner].names for owner, name in used)
 
 
 def _lines_after(site: Site, scene: Scene, *lines: str) -> Change:
@@ -109,6 +118,8 @@ def _borrowed_conditions(scope: set[str], scene: Scene) -> Iterator[str]:
     for condition in scene.shuffled(conditions):
         names = set(_FREE_NAME.findall(condition)) - _KEYWORDS
         if not names or not names <= scope or re.search(r";|:=|\blet\b", condition):
+            continue
+        if _is_of_another_class(condition, scene):
             continue
         # It must test something new, or it could be implied by a test that is already there.
         subjects = set(re.findall(r"[A-Za-z_]\w{2,}", condition)) - _KEYWORDS - {"None"}
