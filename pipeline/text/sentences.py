@@ -18,6 +18,7 @@ _ABBREVIATION = re.compile(
 )
 _BEFORE_NUMBER = re.compile(r"\b(?:Nos?|no|p|c|Art|Jan|Feb|Mar|Apr|Ju[nl]|Aug|Sept?|Oct|Nov|Dec)$")
 _ORDINAL = re.compile(r"(?i)\b(?:am|im|zum|vom|bis|seit|dem|den|der|des|das) \d\d?$")
+_AFTER_ORDINAL = re.compile(r"(?<=\d)\. (?:Jahrhundert|Jahrtausend|Jh\b)")
 _MIN_WRAPPED_WORDS = 7
 
 
@@ -82,5 +83,6 @@ def continues(text: str, mark: int, following: str) -> bool:
     return bool(
         _ABBREVIATION.search(text, start, mark)
         or _ORDINAL.search(text, start, mark)
+        or _AFTER_ORDINAL.match(text, mark)
         or (following.isdigit() and _BEFORE_NUMBER.search(text, start, mark))
     )

@@ -217,3 +217,17 @@ def test_line_numbers_keep_their_order():
 
     assert numbers
     assert all(first < second for first, second in numbers)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    ["The runs were changed to better check results.", "Versioning is made possible by Xet."],
+)
+def test_a_set_phrase_is_not_turned_into_nonsense(answer):
+    assert not any(re.search("worse|impossible", new) for new in edited(answer, "contradiction"))
+
+
+def test_a_numbered_name_does_not_become_number_zero():
+    answers = edited("They added support for Python 3.", "contradiction/numerical")
+    assert answers
+    assert "They added support for Python 0." not in answers

@@ -119,3 +119,10 @@ def test_tokens_sentences_and_values_are_disjoint_slices(text, code):
 @given(st.lists(anything, max_size=30).map("".join))
 def test_a_text_supports_its_own_values(text):
     assert unsupported_values(text, text, "en") == []
+
+
+def test_a_german_century_ends_no_sentence():
+    assert sentence_ranges("Es begann im frühen 18. Jahrhundert. Dann kam Krieg.") == [
+        (0, 36),
+        (37, 52),
+    ]

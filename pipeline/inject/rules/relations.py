@@ -18,6 +18,8 @@ _AUXILIARY = re.compile(
     r"(?<=[\w`*)\]] )(?:is|are|was|were|can|will|does|do|did|should|must"
     r"|(?:has|have|had)(?= (?:not )?been))( not| ?not\b|(?= [\w`*]))(?! only)"
 )
+# In these the opposite makes no English: "to worse check", "as soon as impossible".
+_SET_PHRASE = re.compile(r"\b(?:to better|(?:made|as|makes? it) possible|(?:well|also) known)\Z")
 _CREDIT = re.compile(r"(?:According to|Based on) the [a-z ]+, ")
 _ADVERB = re.compile(
     r" (?:\w+ly|also|still|now|then|already|first|later|both|all|just|very|there"
@@ -27,6 +29,8 @@ _ADVERB = re.compile(
 
 def opposite(site: Site, scene: Scene) -> Iterator[Change]:
     if _UNASSERTED.search(scene.sentence(site)) or not scene.is_stated(site):
+        return
+    if _SET_PHRASE.search(scene.before(site) + site.text):
         return
     related = scene.related(site).lower()
     for new in scene.words.alternatives("opposites")[site.text]:

@@ -186,8 +186,8 @@ def _reads_well(site: Site, new: str, scene: Scene) -> bool:
             return False
     if re.search(r"\b[Aa]n? \Z", before) and _takes_an(site.text) != _takes_an(new):
         return False
-    if new_size == 0 and site.text.startswith(("-", "−")):
-        return False
+    if new_size == 0 and re.search(r"[-−]\d|[A-Z]\w* \d+\Z", before + site.text):
+        return False  # neither "-0" nor "Python 0"
     if _PERCENT.match(after) and old_size <= 100 < new_size:
         return False
     low = re.search(rf"(\d[\d.,]*){_RANGE}\Z", before)
