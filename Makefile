@@ -68,7 +68,7 @@ lint: setup ## ruff and mypy
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-BENCH ?= throughput scale code review values
+BENCH ?= throughput scale code review values labels
 bench: setup ## [BENCH=names]: the benchmarks
 	@for name in $(BENCH); do echo "== $$name"; $(BIN)/python -m benchmarks.$$name $(ARGS) || exit; done
 

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from spansmith.pipeline.build.columns import prompt_of, to_row
+from spansmith.pipeline.build.columns import Row, prompt_of, to_row
 from spansmith.pipeline.build.example import Item, Maker, is_drawn
 from spansmith.pipeline.build.prepare import Prepared
 from spansmith.pipeline.build.shortfall import shortfalls
@@ -15,9 +15,10 @@ from spansmith.pipeline.build.spool import Spool
 from spansmith.pipeline.build.writer import SourceWriter
 from spansmith.pipeline.config import Config, Source
 from spansmith.pipeline.errors import SpansmithError
-from spansmith.pipeline.records import Example, Rejected, Rejection
+from spansmith.pipeline.records import Example, Gold, Rejected, Rejection
 from spansmith.pipeline.run.engine import run_tasks
 from spansmith.pipeline.run.tasks import Done, RunOptions, Task, Usage
+from spansmith.pipeline.seeds import digest
 from spansmith.pipeline.verdicts import Verdicts
 
 log = logging.getLogger(__name__)
@@ -92,17 +93,17 @@ def write_source(
     writer = SourceWriter(staging, name)
     for rejected in spool.rejections(name):
         writer.add_rejection(rejected)
+    written: dict[str, str] = {}
     for row, gold in spool.rows(name):
         prompt = prompt_of(row["question"], gold.context)
         row |= {"context": gold.context, "prompt": prompt, "split": splits[gold.group]}
-        reviewed = verdicts.apply(row)
-        if isinstance(reviewed, Rejection):
-            why = (reviewed.reason, reviewed.detail)
-            writer.add_rejection(
-                Rejected(gold.id, "review", *why, (), row["question"], row["answer"])
-            )
+        judged = _repeats(row, gold, written) or verdicts.apply(row)
+        if isinstance(judged, Rejection):
+            stage = "dedupe" if judged.reason == "duplicate" else "review"
+            why = (stage, judged.reason, judged.detail)
+            writer.add_rejection(Rejected(gold.id, *why, (), row["question"], row["answer"]))
         else:
-            writer.add_row(reviewed)
+            writer.add_row(judged)
     writer.close()
     summary = writer.tally.summary()
     if not writer.tally.kept:
@@ -119,6 +120,14 @@ def write_source(
         )
     spent = {stage: asdict(usage) for stage, usage in sorted(tokens[name].items())}
     return {**summary, "review": review, "tokens": spent, "input_hash": prepared.input_hashes[name]}
+
+
+def _repeats(row: Row, gold: Gold, written: dict[str, str]) -> Rejection | None:
+    """Two items on one context can be given the same question, which no input showed."""
+    if row["question"] == gold.question:
+        return None
+    first = written.setdefault(digest(row["prompt"])[:32], gold.id)
+    return None if first == gold.id else Rejection("duplicate", f"the same request as {first}")
 
 
 def nothing_kept(name: str, reasons: Mapping[str, int], first: str) -> str:

@@ -108,6 +108,8 @@ def fingerprint(gold: Gold) -> str:
         parts = (gold.id, gold.question, gold.context)  # a labelled set keeps every row
     elif gold.question and gold.to_write != "request":
         parts = (gold.question.lower(), gold.context, "")
+    elif gold.to_write == "question_and_answer" and len(gold.passages) > 1:
+        parts = ("", gold.context, "\n".join(gold.evidence))  # each asks about another passage
     else:
         parts = ("", gold.context, gold.answer)
     return hashlib.sha256(b" ".join("\0".join(parts).encode().split())).hexdigest()[:32]

@@ -22,7 +22,9 @@ class RayExecutor:
         try:
             import ray
         except ImportError:
-            raise ConfigError("Ray is not installed: pip install 'spansmith[ray]'.") from None
+            raise ConfigError(
+                'Ray is missing. In a clone of spansmith, run: pip install ".[ray]"'
+            ) from None
         self._ray = ray
         self._cleanup = ExitStack()
         self._home: str | None = None  # for the workers of a cluster started here

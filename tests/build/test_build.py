@@ -7,6 +7,7 @@ import pytest
 
 import spansmith
 from spansmith.pipeline.build import shards, staging
+from spansmith.pipeline.build.folder import scan_rows
 from tests.build.conftest import qa_row
 from tests.fake_server import FakeServer, error
 
@@ -307,4 +308,36 @@ def test_the_public_apply_edits():
         "Zoë left Oslo in 2021.",
         17,
         21,
+    )
+
+
+def test_a_short_paper_gives_a_row_for_each_question_and_no_twins(project):
+    sections = (f"## Part {n}\n\n" + qa_row(n)["context"] * 4 for n in range(3))
+    (project.root / "paper.md").write_text("# Ferries\n\n" + "\n\n".join(sections))
+    source = {"kind": "papers", "path": "paper.md", "chunk_size": 600}
+    project.settings |= {"hallucinated_share": 0, "sources": {"papers": source}}
+    project.build()
+    assert len({row["question"] for row in project.rows().values()}) == 3
+
+    same = {
+        "type": "quantity",
+        "question": "How many people does route 10 take?",
+        "answer": qa_row(0)["answer"],
+    }
+    with FakeServer(lambda body: same) as server:
+        project.build(*with_model(server))
+    assert [row["reason"] for row in project.rejections()] == ["duplicate"] * 2
+    assert project.cli("validate", project.out).status == 0
+
+
+def test_the_readmes_example_is_a_row_of_the_default_build(tmp_path):
+    readme = (Path(__file__).parents[2] / "README.md").read_text()
+    shown = dict(re.findall(r"^(question|answer|labels) +(.*)$", readme, re.M))
+    spansmith.build(out=tmp_path)
+
+    (row,) = scan_rows(tmp_path).filter(question=shown["question"]).collect().to_dicts()
+    assert shown["answer"].strip("… ") in row["answer"]
+    assert (
+        "start: {start}, end: {end}, category: {category}".format(**row["labels"][0])
+        in shown["labels"]
     )
