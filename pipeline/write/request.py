@@ -16,7 +16,8 @@ _LENGTHS = range(30, 1500)
 _RUN = 5  # tokens in a row that make a quotation, as `n > self.limit` has
 
 
-def rewrite_request(gold: Gold, settings: Settings, ask: Asker) -> Draft | Rejection:
+def rewrite_request(gold: Gold, settings: Settings, ask: Asker) -> Draft:
+    """Where no rewrite will do, the issue stays, as it does with no model."""
     request = request_for(
         "request",
         WRITER,
@@ -26,7 +27,10 @@ def rewrite_request(gold: Gold, settings: Settings, ask: Asker) -> Draft | Rejec
         changed=_changed_lines(gold) if gold.code else [],
         removed=gold.code.removed_lines[:40] if gold.code else (),
     )
-    return ask_until_sound(request, partial(_read, gold), settings.repairs, ask)
+    draft = ask_until_sound(request, partial(_read, gold), settings.repairs, ask)
+    if isinstance(draft, Rejection):
+        return Draft(gold.question, gold.answer, {"rewrite_failed": draft.reason})
+    return draft
 
 
 def _read(gold: Gold, reply: dict[str, Any]) -> Draft | Rejection:

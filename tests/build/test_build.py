@@ -8,6 +8,7 @@ import pytest
 import spansmith
 from spansmith.pipeline.build import shards, staging
 from spansmith.pipeline.build.folder import scan_rows
+from spansmith.pipeline.config import SHIPPED
 from tests.build.conftest import qa_row
 from tests.fake_server import FakeServer, error
 
@@ -312,12 +313,12 @@ def test_the_public_apply_edits():
 
 
 def test_a_short_paper_gives_a_row_for_each_question_and_no_twins(project):
-    sections = (f"## Part {n}\n\n" + qa_row(n)["context"] * 4 for n in range(3))
-    (project.root / "paper.md").write_text("# Ferries\n\n" + "\n\n".join(sections))
-    source = {"kind": "papers", "path": "paper.md", "chunk_size": 600}
+    source = {"kind": "papers", "path": str(SHIPPED / "samples/papers/bird-calls.md")}
     project.settings |= {"hallucinated_share": 0, "sources": {"papers": source}}
     project.build()
-    assert len({row["question"] for row in project.rows().values()}) == 3
+    rows = project.rows().values()
+    assert len({row["context"] for row in rows}) == 1
+    assert len({row["question"] for row in rows}) == len(rows) > 1
 
     same = {
         "type": "quantity",
@@ -326,7 +327,7 @@ def test_a_short_paper_gives_a_row_for_each_question_and_no_twins(project):
     }
     with FakeServer(lambda body: same) as server:
         project.build(*with_model(server))
-    assert [row["reason"] for row in project.rejections()] == ["duplicate"] * 2
+    assert [row["reason"] for row in project.rejections()] == ["duplicate"] * (len(rows) - 1)
     assert project.cli("validate", project.out).status == 0
 
 

@@ -253,10 +253,11 @@ def test_an_issue_becomes_a_request_that_may_name_things_and_messages():
 @pytest.mark.parametrize(
     "quote", ["if heat>self.limit:", "`heat > self.limit`", "raise ValueError('too hot')"]
 )
-def test_a_request_that_quotes_the_fix_is_rejected(quote):
-    rejected, _ = write(lambda _: {"request": f"Guard the firing of the kiln with {quote}"}, ISSUE)
+def test_a_request_that_quotes_the_fix_is_not_used(quote):
+    gold, _ = write(lambda _: {"request": f"Guard the firing of the kiln with {quote}"}, ISSUE)
 
-    assert rejected.reason == "quotes_fix"
+    assert (gold.question, gold.metadata["rewrite_failed"]) == (ISSUE.question, "quotes_fix")
+    assert "question_by" not in gold.metadata
 
 
 def test_with_no_model_the_issue_stays():
