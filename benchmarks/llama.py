@@ -58,12 +58,16 @@ def main() -> None:
     arguments.out.mkdir(parents=True, exist_ok=True)
     with llama_server(arguments.gguf, arguments.out / "llama-server.log") as url:
         manifest = spansmith.build(
-            arguments.config, arguments.out, limit=arguments.limit, base_url=url, model=arguments.gguf.stem
+            arguments.config,
+            arguments.out,
+            limit=arguments.limit,
+            base_url=url,
+            model=arguments.gguf.stem,
         )
     sources = manifest["sources"]
     for name, source in sources.items():
         tokens = sum(map(Counter, source["tokens"].values()), Counter())
-        print(f"{name}: {source['hallucinated']} accepted, {source['clean']} clean, of {source['read']}")
+        print(f"{name}: read {source['read']}, accepted {source['hallucinated']}")
         print(f"  rejected {source['rejections']}\n  spent {dict(tokens)}")
     if problem := next(problems_in(arguments.out), None):
         sys.exit(f"The dataset is not valid: {problem}")

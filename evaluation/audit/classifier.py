@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 from scipy.linalg import solve
 from scipy.stats import rankdata
 from sklearn.model_selection import GroupKFold
-from threadpoolctl import threadpool_limits
 
 from spansmith.evaluation.audit.views import Matrix
-from spansmith.evaluation.metrics.figures import Tally, interval, resample
 from spansmith.evaluation.metrics.counts import Counts
+from spansmith.evaluation.metrics.figures import Tally, interval, resample
 
 FOLDS = 5
 PERMUTATIONS = 1999  # the least p-value, times 20 sources, still makes a finding
@@ -31,8 +30,6 @@ class Scored:
     p_value: float
 
 
-# Threads gain little on matrices of this size, and on a busy machine they spin.
-@threadpool_limits.wrap(limits=1)
 def score_blind(similarity: Matrix, labels: Labels, groups: Sequence[str]) -> Scored:
     random = np.random.default_rng(0)
     shuffled = random.permuted(np.tile(labels[:, None], PERMUTATIONS), axis=0)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
+from threadpoolctl import threadpool_limits
 
 from spansmith.evaluation.audit import views
 from spansmith.evaluation.audit.classifier import Labels, Scored, auroc_with_interval, score_blind
@@ -56,7 +57,9 @@ def measure(samples: Iterable[Sample]) -> Block:
             sources[sample.source].keys.add(key)
             splits[key].add(sample.split)
     leaking = {key for key, found in splits.items() if len(found) > 1}
-    blocks = {name: _source_block(name, sources[name], leaking) for name in sorted(sources)}
+    # Threads gain little on matrices of this size, and on a busy machine they spin.
+    with threadpool_limits(limits=1):
+        blocks = {name: _source_block(name, sources[name], leaking) for name in sorted(sources)}
     scored = [source for source in sources.values() if source.scored]
     for block in blocks.values():
         block["p_values"] = {k: min(p * len(scored), 1) for k, p in block["p_values"].items()}
