@@ -14,6 +14,7 @@ from spansmith.pipeline.llm.ask import Call, Reply, is_final
 from spansmith.pipeline.llm.models import Model
 from spansmith.pipeline.llm.store import ReplyStore
 from spansmith.pipeline.llm.ticket import Arrival, Ticket, Unanswered
+from spansmith.pipeline.run.backlog import Backlog, Yields
 from spansmith.pipeline.run.progress import Progress
 from spansmith.pipeline.run.sender import Send
 from spansmith.pipeline.run.shards import Outcome, Shard
@@ -49,6 +50,7 @@ class _Job:
     used: dict[str, str] = field(default_factory=dict)  # over all its passes
     notes: bytes = b""
     awaited: int = 0
+    passes: int = 0
 
 
 @dataclass
@@ -63,8 +65,10 @@ class Driver:
     # Where this is given nothing is sent, and tasks that lack replies end here.
     on_pending: Callable[[Stalled[Any]], None] | None
     events: queue.SimpleQueue[Event]
+    backlog: Backlog[_Job]  # answered jobs that gave way to new ones; they do not count as open
 
     _open: int = 0
+    _yields: Yields = field(default_factory=Yields)
     _seconds_per_task: float = _SHARD_SECONDS
     _ranks: Iterator[int] = field(default_factory=itertools.count)
     _ready: deque[_Job] = field(default_factory=deque)
@@ -74,9 +78,9 @@ class Driver:
 
     def run(self, tasks: Iterator[Task[Any]]) -> None:
         distinct = {model.model_dump_json(): model.concurrency for model in self.models.values()}
-        for_endpoints = _TASKS_PER_SLOT * sum(distinct.values())
+        slots = sum(distinct.values())
         while True:
-            self._dispatch(tasks, for_endpoints)
+            self._dispatch(tasks, slots)
             if not self._open:
                 break
             for event in self._next_events():
@@ -87,18 +91,33 @@ class Driver:
         if self._unanswered:
             raise self._unanswered_error()
 
-    def _dispatch(self, tasks: Iterator[Task[Any]], for_endpoints: int) -> None:
+    def _dispatch(self, tasks: Iterator[Task[Any]], slots: int) -> None:
         most_shards = _SHARDS_PER_WORKER * self.executor.width
         size = max(1, min(_LARGEST_SHARD, int(_SHARD_SECONDS / self._seconds_per_task)))
         while len(self._running) < most_shards:
-            jobs = [self._ready.popleft() for _ in range(min(size, len(self._ready)))]
-            room = for_endpoints + most_shards * size - self._open
-            jobs += self._read(tasks, max(0, min(size - len(jobs), room)))
+            most_open = _TASKS_PER_SLOT * slots + most_shards * size
+            is_hungry = len(self._waiting) < 2 * slots and self._yields.favour_new
+            jobs = self._new_first(tasks, size, most_open) if is_hungry else []
+            jobs = jobs or self._answered_first(tasks, size, most_open)
             if not jobs:
                 return
             future = self.executor.submit([(job.task, job.replies, job.notes) for job in jobs])
             self._running[future] = jobs
             future.add_done_callback(self.events.put)
+
+    def _answered_first(self, tasks: Iterator[Task[Any]], size: int, most_open: int) -> list[_Job]:
+        jobs = [self._ready.popleft() for _ in range(min(size, len(self._ready)))]
+        room = max(0, min(size - len(jobs), most_open - self._open))
+        resumed = self.backlog.take(room)
+        self._open += len(resumed)
+        return jobs + resumed + self._read(tasks, room - len(resumed))
+
+    def _new_first(self, tasks: Iterator[Task[Any]], size: int, most_open: int) -> list[_Job]:
+        """A model's time costs more than ours, so filtering its replies can wait."""
+        while self._ready and self._open + size > most_open:
+            self.backlog.push(self._ready.popleft())
+            self._open -= 1
+        return self._read(tasks, max(0, min(size, most_open - self._open)))
 
     def _read(self, tasks: Iterator[Task[Any]], count: int) -> list[_Job]:
         fresh = list(itertools.islice(tasks, count))
@@ -137,6 +156,9 @@ class Driver:
             job.used |= outcome.used
             job.notes = outcome.notes
             lacking = [call for call in outcome.missing if not self._recall(job, call)]
+            if not self.on_pending:
+                self._yields.note(not job.passes, len(lacking))
+            job.passes += 1
             if outcome.missing and not lacking:
                 self._ready.append(job)
             elif lacking and not self.on_pending:

@@ -1,6 +1,7 @@
 """Runs tasks until each has a result."""
 
 import queue
+import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -11,6 +12,7 @@ from spansmith.pipeline.llm.ask import Asker
 from spansmith.pipeline.llm.budget import Budget
 from spansmith.pipeline.llm.models import Model
 from spansmith.pipeline.llm.store import ReplyStore
+from spansmith.pipeline.run.backlog import Backlog
 from spansmith.pipeline.run.batch.export import BatchExport
 from spansmith.pipeline.run.cluster import RayExecutor
 from spansmith.pipeline.run.driver import Driver, Event, Executor
@@ -55,7 +57,19 @@ def run_tasks(
         executor = stack.enter_context(closing(_executor(Runner(work, models), options, total)))
         send = stack.enter_context(sending(models, store, budget, events.put))
         scope = _name_of(work)
-        driver = Driver(executor, models, store, scope, progress, on_done, send, on_pending, events)
+        spill = stack.enter_context(tempfile.TemporaryFile(dir=cache if store else None))
+        driver = Driver(
+            executor,
+            models,
+            store,
+            scope,
+            progress,
+            on_done,
+            send,
+            on_pending,
+            events,
+            Backlog(spill),
+        )
         driver.run(iter(tasks))
         if export:
             export.finish()

@@ -82,6 +82,8 @@ def _worker_died(error: BrokenExecutor) -> SpansmithError:
 def _set_up_worker(runner: Runner, driver: int) -> None:
     global _runner
     _runner = runner
+    if hasattr(os, "nice"):
+        os.nice(5)  # the process that talks to the models goes first
     gc.freeze()  # the loaded modules stay, so collections need not walk them
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the driver to handle
     threading.Thread(target=_exit_with, args=(driver,), daemon=True).start()

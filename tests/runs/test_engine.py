@@ -13,7 +13,7 @@ import pytest
 from spansmith.pipeline.errors import ConfigError, SpansmithError
 from spansmith.pipeline.llm.ask import Request
 from spansmith.pipeline.llm.budget import BudgetSpent
-from spansmith.pipeline.run import progress
+from spansmith.pipeline.run import backlog, progress
 from spansmith.pipeline.run.engine import run_tasks
 from spansmith.pipeline.run.tasks import RunOptions, Task, Usage
 from tests.fake_server import FakeServer, Raw, completion
@@ -191,3 +191,34 @@ def test_once_skips_finished_work_on_a_replay_and_still_counts_its_tokens(tmp_pa
         run_tasks(work, [Task("a", "a")], done.append, options=RunOptions(), **setup)
     assert computed == ["A"]
     assert list(done[0].usage) == ["first", "second"]
+
+
+def test_answered_tasks_that_gave_way_to_new_ones_all_finish(tmp_path, monkeypatch):
+    pushed, push = [], backlog.Backlog.push
+    monkeypatch.setattr(backlog.Yields, "favour_new", True)
+    monkeypatch.setattr(backlog.Backlog, "push", lambda *both: pushed.append(push(*both)))
+    with FakeServer(shout) as server:
+        results = run(tmp_path, model_at(server, concurrency=100), items(600), ask_twice, workers=0)
+    assert pushed
+    assert results == {text: f"{text.upper()}!" for text in items(600)}
+    assert len(server.requests) == 1200
+
+
+def test_new_tasks_go_first_only_where_answered_ones_seldom_ask_again():
+    for follow_ups, favoured in ((0, True), (1, False)):
+        yields = backlog.Yields()
+        for _ in range(2000):
+            yields.note(is_new=True, requests=1)
+            yields.note(is_new=False, requests=follow_ups)
+        assert yields.favour_new == favoured
+
+
+def test_a_backlog_keeps_its_order_across_being_emptied(tmp_path):
+    with (tmp_path / "spill").open("w+b") as file:
+        waiting = backlog.Backlog(file)
+        for _ in range(2):
+            waiting.push("a")
+            waiting.push("b")
+            assert waiting.take(1) == ["a"]
+            waiting.push("c")
+            assert (waiting.take(5), waiting.take(5)) == (["b", "c"], [])
