@@ -13,7 +13,7 @@ import pytest
 from spansmith.pipeline.errors import ConfigError, SpansmithError
 from spansmith.pipeline.llm.ask import Request
 from spansmith.pipeline.llm.budget import BudgetSpent
-from spansmith.pipeline.run import backlog, progress
+from spansmith.pipeline.run import backlog, driver, progress
 from spansmith.pipeline.run.engine import run_tasks
 from spansmith.pipeline.run.tasks import RunOptions, Task, Usage
 from tests.fake_server import FakeServer, Raw, completion
@@ -197,11 +197,20 @@ def test_answered_tasks_that_gave_way_to_new_ones_all_finish(tmp_path, monkeypat
     pushed, push = [], backlog.Backlog.push
     monkeypatch.setattr(backlog.Yields, "favour_new", True)
     monkeypatch.setattr(backlog.Backlog, "push", lambda *both: pushed.append(push(*both)))
+
+    def slower_than_the_model(text, ask):
+        time.sleep(0.01)
+        return ask_once(text, ask)
+
+    monkeypatch.setattr(driver, "_LARGEST_SHARD", 1)
     with FakeServer(shout) as server:
-        results = run(tmp_path, model_at(server, concurrency=100), items(600), ask_twice, workers=0)
+        model = model_at(server, concurrency=8)
+        results = run(tmp_path, model, items(100), slower_than_the_model, workers=0)
     assert pushed
-    assert results == {text: f"{text.upper()}!" for text in items(600)}
-    assert len(server.requests) == 1200
+    assert {text: reply.text for text, reply in results.items()} == {
+        t: t.upper() for t in items(100)
+    }
+    assert len(server.requests) == 100
 
 
 def test_new_tasks_go_first_only_where_answered_ones_seldom_ask_again():
