@@ -30,6 +30,7 @@ from spansmith.sources.code.grounding.libraries import libraries_of
 from spansmith.sources.code.parsing.syntax import query
 
 CHECKOUT = Path(__file__).resolve().parents[1]
+ROUNDS = 3  # a shared machine changes speed between one measurement and the next
 
 
 def cpu() -> float:
@@ -111,14 +112,18 @@ def main(arguments: list[str]) -> None:
             return
         instances = folder / "instances.jsonl"
         instances.write_text("\n".join(rows))
-        base = in_new_process(partial(baseline, instances, repos))
         origin = "SWE-bench instances" if arguments else "commits of this checkout"
         print(f"code: {len(rows)} {origin}, one process, CPU with git's own")
-        print(f"  git show + ast.parse  {1000 * base / len(rows):6.1f} ms an instance")
-        for label in ("empty cache", "filled disk cache"):
-            spent = in_new_process(partial(prepare, instances, repos, folder / "cache"))
-            each = 1000 * spent / len(rows)
-            print(f"  {label:20}  {each:6.1f} ms an instance, {spent / base:.2f}x the baseline")
+        for number in range(ROUNDS):
+            base = in_new_process(partial(baseline, instances, repos))
+            cold, warm = (
+                in_new_process(partial(prepare, instances, repos, folder / f"cache-{number}"))
+                for _ in range(2)
+            )
+            print(
+                f"  git show + ast.parse {1000 * base / len(rows):.1f} ms an instance; "
+                f"empty cache {cold / base:.2f}x that, filled disk cache {warm / base:.2f}x"
+            )
 
 
 if __name__ == "__main__":
