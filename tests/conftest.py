@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,9 @@ from hypothesis import settings
 
 # Even a local load_dataset call reports to a download counter unless told not to.
 os.environ["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"
+
+# A job started in the background ignores Ctrl-C, which some tests send.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
