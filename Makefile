@@ -55,7 +55,7 @@ test-models: $(MODELS_VENV)/installed ## training and trained detectors, with sm
 
 $(MODELS_VENV)/installed: $(VENV)/installed requirements-train.lock
 	$(PYTHON) -m venv $(MODELS_VENV)
-	$(MODELS_VENV)/bin/pip install -q --no-deps "$$(grep -o '^torch==[0-9.]*' requirements-train.lock)"
+	$(MODELS_VENV)/bin/pip install -q "$$(grep -o '^torch==[0-9.]*' requirements-train.lock)"
 	$(BIN)/uv pip install -q -p $(MODELS_VENV) --no-deps -r requirements-train.lock $(PROJECT)
 	touch $@
 
