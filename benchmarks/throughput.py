@@ -39,7 +39,7 @@ def main() -> None:
         write_rows(rows, arguments.rows)
         for concurrency in arguments.concurrency:
             model = {"base_url": base_url, "concurrency": concurrency}
-            out = Path(folder, f"at-{concurrency}")
+            out = Path(tempfile.mkdtemp(dir=folder), "dataset")
             build = run_build(rows, out, model, arguments.rows, arguments.share)
             ours = take_traffic(base_url)
             requests, size = int(ours.requests), int(ours.request_bytes / ours.requests)

@@ -18,6 +18,7 @@ _BLOCKS = ("statement", "sentence")
 _SPARE_BLOCKS = 3
 _SHOWN = 48
 
+_SITE_ID = re.compile(r"\bs\d+(?![A-Za-z0-9_])")
 _CODE_NAME = r"[^\W\d][\w$]*(?:(?:\.|::)\w+)*"
 _SHAPES = {
     "name": r"(?=.*[^\W\d])[^\n!?]{1,60}",
@@ -79,6 +80,9 @@ def _quoted(text: str) -> str:
 def resolve(edit: Edit, offered: dict[str, Site], gold: Gold) -> Edit | Rejection:
     """The edit with an `original` that occurs once, at or around the site that it names."""
     answer = gold.answer
+    for word in _SITE_ID.findall(edit.hallucinated):
+        if word in offered and not any(word in text for text in (answer, gold.context)):
+            return Rejection("leaky_hint", f"{word!r} is the id of a site, not text to put there")
     site = offered.get((edit.site or "").strip().lower())
     if site is None:
         return edit

@@ -92,6 +92,12 @@ def test_only_a_name_can_stand_for_a_river(replacement):
     assert rejected.reason == "wrong_kind"
 
 
+def test_a_site_id_is_no_replacement():
+    rejected, _ = run(BRIDGE, reply("4", "s1", at="number"), repairs=0)
+
+    assert rejected.reason == "leaky_hint"
+
+
 def test_a_label_that_the_site_rules_out_is_corrected():
     example, _ = run(BRIDGE, reply("4", "6", "number", "unsupported_addition/subjective"))
 
